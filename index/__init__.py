@@ -1,0 +1,1 @@
+"""What the mirror holds, and how it is read."""

@@ -1,0 +1,1 @@
+"""PDF bytes in; text and page images out. No network, no database."""
