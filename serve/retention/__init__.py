@@ -1,0 +1,1 @@
+"""Retention schedules, answered live from a records database that never enters the mirror."""
