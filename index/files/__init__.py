@@ -1,0 +1,1 @@
+"""The file cache: which files records have, their bytes and their text."""

@@ -1,0 +1,80 @@
+"""One home folder's mirror, as every reader and the harvest see it."""
+
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from index.errors import NotFoundError, UsageError
+from index.store.catalogues import CatalogueState, catalogue_states
+from index.store.database import Database
+from index.store.entries import Entry, Store
+from index.store.private import open_private
+
+if TYPE_CHECKING:
+    from index.search.records import RecordIndex
+
+DAY = 24 * 3600
+MAX_ID_LENGTH = 2000
+
+
+class Mirror:
+    """Safe to share between threads. Any number of processes may open the same home."""
+
+    def __init__(self, home: Path, *, max_age_days: float | None = None) -> None:
+        home.mkdir(parents=True, exist_ok=True)
+        self.home = home
+        self.max_age_days = max_age_days
+        self.database = Database(home / "mirror.db", "mirror")
+        self.store = Store(self.database)
+
+    @cached_property
+    def private(self) -> Database:
+        return open_private(self.home / "private.db")
+
+    @cached_property
+    def index(self) -> "RecordIndex":
+        from index.search.records import RecordIndex
+
+        return RecordIndex(self.home / "search", self.store)
+
+    def catalogues(self) -> dict[str, CatalogueState]:
+        """Every catalogue, withheld or not."""
+        return catalogue_states(self.database)
+
+    def catalogue(self, name: str) -> CatalogueState:
+        known = self.catalogues()
+        if name not in known:
+            raise UsageError(f"No catalogue {name!r}. There are: {', '.join(known) or 'none'}.")
+        return known[name]
+
+    def withheld(self) -> frozenset[str]:
+        """Catalogues too long unverified to show. Only `sheaf serve` sets such an age."""
+        if self.max_age_days is None:
+            return frozenset()
+        oldest = time.time() - self.max_age_days * DAY
+        return frozenset(
+            name
+            for name, state in self.catalogues().items()
+            if state.verified_at is not None and state.verified_at < oldest
+        )
+
+    def find(self, reference: str) -> Entry:
+        """Look up a record or authority by its id, URL, handle or DOI."""
+        reference = reference.strip()
+        if reference and len(reference) <= MAX_ID_LENGTH:
+            entry = self.store.get(reference)
+            matches = [entry] if entry else self.store.by_number(self.index.locate(reference))
+            withheld = self.withheld()
+            # A finding aid's components can share its address, which then means the whole.
+            for match in sorted(matches, key=lambda match: match.part_of is not None):
+                if match.catalogue not in withheld:
+                    return match
+        raise NotFoundError(
+            f"No public record {reference[:200]!r} is in the mirror. Search for it to find its id."
+        )
+
+    def close(self) -> None:
+        self.database.close()
+        if "private" in self.__dict__:
+            self.private.close()

@@ -1,0 +1,220 @@
+"""Reading the store: entries by id or number, their place in a tree, and the feed of changes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from msgspec import Struct, json
+from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, tuple_
+
+from index.records import Record
+from index.store.database import Database, chunks
+from index.store.tables import authority_links, catalogues, entries, removals, state
+
+MAX_DEPTH = 64
+"""Ancestors are followed this far, which also ends a loop in a catalogue's own data."""
+
+decode_record = json.Decoder(Record).decode
+
+
+class Entry(Struct, gc=False):
+    """A held record or authority. Its `record` has no `parent` or `files`: both can be hidden."""
+
+    number: int
+    id: str
+    catalogue: str
+    parent_id: str | None
+    """Set only while the parent is held."""
+    part_of: str | None
+    added_at: float
+    changed_at: float
+    checked_at: float
+    """When it was last read or asked for by itself."""
+    verified_at: float
+    """When a visitor could last see it, by itself or in a complete listing."""
+    record: Record
+
+
+class Changes(NamedTuple):
+    entries: list[Entry]
+    """New or changed. One whose `number` is past the sequence number asked for is new."""
+    removed: list[int]
+    reached: int
+
+
+class Head(NamedTuple):
+    identity: str
+    sequence: int
+
+
+def in_catalogue(name: str, column: ColumnElement[str] = entries.c.id) -> ColumnElement[bool]:
+    """Match a catalogue's entries through the index of ids: `;` sorts right after `:`."""
+    return and_(column > f"{name}:", column < f"{name};")
+
+
+SELECT_ENTRIES = select(
+    *entries.c["number", "id", "catalogue", "parent_id", "part_of", "added_at", "changed_at"],
+    *entries.c["verified_at", "doubted_at"],
+    catalogues.c.verified_at,
+    entries.c.body,
+    entries.c.sequence,
+).join_from(entries, catalogues, entries.c.catalogue == catalogues.c.name, isouter=True)
+
+_BY_NUMBER = SELECT_ENTRIES.where(entries.c.number.in_(bindparam("values", expanding=True)))
+_BY_ID = SELECT_ENTRIES.where(entries.c.id.in_(bindparam("values", expanding=True)))
+_HEAD = select(state.c.identity, state.c.sequence)
+_REMOVED = select(removals.c.number).where(
+    removals.c.sequence > bindparam("after"), removals.c.sequence <= bindparam("upto")
+)
+_IN_ORDER = (entries.c.position, entries.c.number)
+
+
+def entries_of(rows: Iterable[Any]) -> list[Entry]:
+    """Turn rows of `SELECT_ENTRIES` into entries."""
+    return [
+        Entry(
+            number,
+            identifier,
+            catalogue,
+            parent_id,
+            part_of,
+            added_at,
+            changed_at,
+            checked_at,
+            checked_at if doubted_at or not swept_at or swept_at < checked_at else swept_at,
+            decode_record(body),
+        )
+        for (
+            number,
+            identifier,
+            catalogue,
+            parent_id,
+            part_of,
+            added_at,
+            changed_at,
+            checked_at,
+            doubted_at,
+            swept_at,
+            body,
+            _,
+        ) in rows
+    ]
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def select(self, query: Select[Any], **parameters: object) -> list[Entry]:
+        """Run a query that was built on `SELECT_ENTRIES`."""
+        with self.database.reading() as connection:
+            return entries_of(connection.execute(query, parameters).all())
+
+    def get(self, identifier: str) -> Entry | None:
+        return self.by_id([identifier]).get(identifier)
+
+    def by_id(self, ids: Sequence[str]) -> dict[str, Entry]:
+        return {e.id: e for chunk in chunks(ids) for e in self.select(_BY_ID, values=chunk)}
+
+    def by_number(self, numbers: Sequence[int]) -> list[Entry]:
+        """The entries that are still held, in the order asked for."""
+        found = {
+            e.number: e for chunk in chunks(numbers) for e in self.select(_BY_NUMBER, values=chunk)
+        }
+        return [found[number] for number in numbers if number in found]
+
+    def scan(self, *conditions: ColumnElement[bool]) -> Iterator[list[Entry]]:
+        """Walk matching entries in the order they were first stored, holding no read open."""
+        query = (
+            SELECT_ENTRIES.where(entries.c.number > bindparam("after"), *conditions)
+            .order_by(entries.c.number)
+            .limit(1000)
+        )
+        after = 0
+        while page := self.select(query, after=after):
+            yield page
+            after = page[-1].number
+
+    def ancestors(self, of: Sequence[Entry]) -> dict[int, list[Entry]]:
+        """Each entry's held ancestors, by its number, from the top down."""
+        known: dict[str, Entry] = {}
+        wanted = {entry.parent_id for entry in of if entry.parent_id}
+        for _ in range(MAX_DEPTH):
+            if not wanted:
+                break
+            found = self.by_id(list(wanted))
+            known |= found
+            wanted = {e.parent_id for e in found.values() if e.parent_id} - known.keys()
+        return {entry.number: _line_above(entry, known) for entry in of}
+
+    def children(self, parent_id: str, *, limit: int, offset: int = 0) -> list[Entry]:
+        """One page of children, in the catalogue's order."""
+        # Paging on the index alone keeps a deep offset from reading every row that it skips.
+        page = select(entries.c.number).where(entries.c.parent_id == parent_id)
+        with self.database.reading() as connection:
+            numbers = connection.scalars(page.order_by(*_IN_ORDER).limit(limit).offset(offset))
+            wanted = numbers.all()
+        return self.by_number(wanted)
+
+    def place_among_siblings(self, entry: Entry) -> int:
+        """How many siblings come before it."""
+        earlier = tuple_(*_IN_ORDER) < (entry.record.position, entry.number)
+        query = select(func.count()).where(entries.c.parent_id == entry.parent_id, earlier)
+        with self.database.reading() as connection:
+            return connection.execute(query).scalar_one() if entry.parent_id else 0
+
+    def has_hierarchy(self, catalogue: str) -> bool:
+        linked = select(entries.c.parent_id).where(in_catalogue(catalogue, entries.c.parent_id))
+        with self.database.reading() as connection:
+            return connection.scalar(linked.limit(1)) is not None
+
+    def child_counts(self, ids: Sequence[str]) -> dict[str, int]:
+        return self._counts(entries.c.parent_id, ids)
+
+    def link_counts(self, authority_ids: Sequence[str]) -> dict[str, int]:
+        """How many entries name each authority."""
+        return self._counts(authority_links.c.authority_id, authority_ids)
+
+    def linked_to(self, authority_id: str, *, limit: int, offset: int = 0) -> list[Entry]:
+        page = select(authority_links.c.number).where(
+            authority_links.c.authority_id == authority_id
+        )
+        with self.database.reading() as connection:
+            query = page.order_by(authority_links.c.number).limit(limit).offset(offset)
+            wanted = connection.scalars(query).all()
+        return self.by_number(wanted)
+
+    def _counts(self, column: ColumnElement[str], values: Sequence[str]) -> dict[str, int]:
+        query = select(column, func.count()).where(column.in_(values)).group_by(column)
+        with self.database.reading() as connection:
+            return {value: count for value, count in connection.execute(query)}
+
+    def head(self) -> Head:
+        """Which store this is, and the sequence number of its latest change."""
+        with self.database.reading() as connection:
+            return Head(*connection.execute(_HEAD).one())
+
+    def changes_after(self, sequence: int, limit: int = 2000) -> Changes:
+        """What an index that has reached `sequence` must do next. It is done at `head()`."""
+        upto = self.head().sequence
+        query = SELECT_ENTRIES.where(entries.c.sequence > sequence, entries.c.sequence <= upto)
+        with self.database.reading() as connection:
+            rows = connection.execute(query.order_by(entries.c.sequence).limit(limit)).all()
+        reached = rows[-1].sequence if len(rows) == limit else upto
+        return Changes(entries_of(rows), self.removed_between(sequence, reached), reached)
+
+    def removed_between(self, after: int, upto: int) -> list[int]:
+        """The numbers of the entries that left, which a lagging index must not count."""
+        with self.database.reading() as connection:
+            return list(connection.scalars(_REMOVED, {"after": after, "upto": upto}))
+
+
+def _line_above(entry: Entry, known: dict[str, Entry]) -> list[Entry]:
+    line: list[Entry] = []
+    met = {entry.id}
+    parent_id = entry.parent_id
+    while parent_id in known and parent_id not in met and len(line) < MAX_DEPTH:
+        met.add(parent_id)
+        line.append(known[parent_id])
+        parent_id = known[parent_id].parent_id
+    line.reverse()
+    return line
