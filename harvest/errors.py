@@ -3,10 +3,13 @@
 UpstreamError
 ├── PassingError       an outage, a cut page, a rate limit: the client retries it
 ├── UnavailableError   it kept happening; a later run may succeed
+│   └── BrokenPageError    the server is up, but this one reply is always an error or cut
 ├── BlockedError       a 403, a bot challenge or a refused key: stop and ask the operator
 ├── ForbiddenUrlError  an address outside the catalogue's origin and file hosts
 ├── TooLargeError      a reply over the size limit
 └── BadReplyError      a well-delivered answer that makes no sense
+
+StoppedError is no fault of the catalogue: the run was asked to end.
 """
 
 from index.errors import SheafError
@@ -17,12 +20,21 @@ class UpstreamError(SheafError):
 
 
 class PassingError(UpstreamError):
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+    """Its message is a clause: "the page was cut short"."""
+
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, broken: bool = False
+    ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+        self.broken = broken
 
 
 class UnavailableError(UpstreamError):
+    pass
+
+
+class BrokenPageError(UnavailableError):
     pass
 
 
@@ -31,7 +43,9 @@ class BlockedError(UpstreamError):
 
 
 class ForbiddenUrlError(UpstreamError):
-    pass
+    def __init__(self, message: str, url: str = "") -> None:
+        super().__init__(message)
+        self.url = url
 
 
 class TooLargeError(UpstreamError):
@@ -40,3 +54,8 @@ class TooLargeError(UpstreamError):
 
 class BadReplyError(UpstreamError):
     pass
+
+
+class StoppedError(SheafError):
+    def __init__(self) -> None:
+        super().__init__("The harvest was interrupted. The next run carries on from here.")

@@ -3,7 +3,7 @@
 A source only reports what a visitor sees. The run decides what to store, recheck and remove.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Protocol, Self
@@ -28,9 +28,10 @@ class Check:
 
     visibility: Visibility
     item: Item | None = None
+    """Missing from a public answer only if there is nothing to read, which changes nothing."""
     reason: str = ""
     nominated: Sequence[str] = ()
-    """Ids that no listing holds but this item links to, such as authorities with a page."""
+    """Ids to check too if they are not held. Its authorities with a page need no mention."""
 
     @classmethod
     def public(cls, item: Item, nominated: Sequence[str] = ()) -> Self:
@@ -53,6 +54,8 @@ class Batch:
     """Read in full and known to be public."""
     listed: list[tuple[str, str]] = field(default_factory=list)
     """(upstream id, stamp), only nominated: checked after the walk if new or restamped."""
+    blank: list[str] = field(default_factory=list)
+    """Present, but with nothing to read. Neither stored nor removed."""
     hidden: list[str] = field(default_factory=list)
     """Announced as deleted, or seen to be closed."""
     resume: str | None = None
@@ -63,6 +66,8 @@ class Batch:
     """The catalogue's own count for the whole walk. It drives the progress bar only."""
     gap: str | None = None
     """Why the walk may have skipped something. The run then lists the catalogue again."""
+    short: bool = False
+    """The walk ended below the catalogue's own count, so absence from it proves even less."""
     notes: list[str] = field(default_factory=list)
     """Things to tell the operator, counted by wording. They name no record."""
 
@@ -84,7 +89,10 @@ class Found:
 
 
 class Source(Protocol):
-    """A walk that ends without raising is whole, unless one of its batches names a gap."""
+    """A walk that ends without raising is whole, unless one of its batches names a gap.
+
+    Whatever is held but missing from a whole walk is checked, and leaves only if hidden.
+    """
 
     recheck_days: float | None = None
     """Where a listing cannot show every change, check each held item again this often."""
@@ -106,6 +114,13 @@ class Source(Protocol):
 
     def listing(self) -> Iterator[Batch]:
         """Walk every id, as cheaply as the platform allows."""
+
+    def gather(self, wanted: Mapping[str, str]) -> Iterator[Batch]:
+        """Read listed ids, given with their stamps, in bulk if that is cheaper than checking.
+
+        Whatever this leaves out is checked one by one.
+        """
+        return iter(())
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
         """Ask for one item as a visitor. `held` is the mirror's copy, if it has one.

@@ -1,0 +1,1 @@
+"""Depositing and curating on InvenioRDM, live, under a person's own key."""

@@ -1,0 +1,7 @@
+"""Limits on uploads."""
+
+from pydantic import BaseModel
+
+
+class DepositSettings(BaseModel):
+    pass

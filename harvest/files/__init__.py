@@ -1,0 +1,1 @@
+"""Fetching and rechecking the files that records list."""

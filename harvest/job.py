@@ -1,0 +1,72 @@
+"""One harvest of one catalogue: what its steps share, and the report that they fill in."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pydantic import BaseModel, Field
+
+from harvest.catalogue import Catalogue, HarvestSettings
+from harvest.client import Client
+from harvest.files.settings import FileSettings
+from index.mirror import Mirror
+
+
+class RunSettings(FileSettings, HarvestSettings):
+    """All that a harvest needs to know."""
+
+
+class Progress(Protocol):
+    def step(self, name: str, total: int | None = None) -> None:
+        """Start counting afresh, under a name such as "reading" or "checking"."""
+
+    def advance(self, done: int, total: int | None = None) -> None: ...
+
+    def waiting(self, seconds: float) -> None: ...
+
+
+class NoProgress(Progress):
+    def step(self, name: str, total: int | None = None) -> None:
+        pass
+
+    def advance(self, done: int, total: int | None = None) -> None:
+        pass
+
+    def waiting(self, seconds: float) -> None:
+        pass
+
+
+class Report(BaseModel):
+    catalogue: str
+    complete: bool = False
+    records: int = Field(0, description="How many the mirror holds now.")
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    set_aside: int = 0
+    files: int = Field(0, description="How many were downloaded.")
+    requests: int = 0
+    retries: int = 0
+    seconds: float = 0
+    notes: list[str] = []
+    error: str | None = None
+
+
+@dataclass
+class Job:
+    mirror: Mirror
+    catalogue: Catalogue
+    settings: RunSettings
+    client: Client
+    progress: Progress = field(default_factory=NoProgress)
+    full: bool = False
+    """Reread every record and recheck every file."""
+    limit: int | None = None
+    """Stop after about this many records."""
+    tally: Counter[str] = field(default_factory=Counter)
+    """Counts, under the names of `Report`'s fields."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """Things to tell the operator, counted by wording. They name no record."""
+    problems: list[str] = field(default_factory=list)
+    """Why the run, though it goes on, cannot be called complete. They name no record."""

@@ -1,0 +1,1 @@
+"""Sending proposals to a catalogue's review queue, under a person's own key."""

@@ -1,0 +1,7 @@
+"""Limits on proposals."""
+
+from pydantic import BaseModel
+
+
+class ProposalSettings(BaseModel):
+    pass

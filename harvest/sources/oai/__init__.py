@@ -1,0 +1,1 @@
+"""Any OAI-PMH repository."""
