@@ -1,0 +1,7 @@
+"""How people sign in."""
+
+from pydantic import BaseModel
+
+
+class AuthSettings(BaseModel):
+    pass

@@ -1,0 +1,59 @@
+"""Printing, so that a catalogue's text stays text on a terminal."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Model = TypeVar("Model", bound="BaseModel")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Drop what a terminal would obey rather than show."""
+    return CONTROLS.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def complain(message: str, lead: str = "Error") -> None:
+    print(f"{lead}: {one_line(message)}", file=sys.stderr)
+
+
+def emit(result: Model, as_json: bool, lines: Callable[[Model], Iterable[str]]) -> None:
+    """Print a result as its MCP tool gives it, or as the lines that `lines` makes of it."""
+    if as_json:
+        print(CONTROLS.sub(lambda m: f"\\u{ord(m[0]):04x}", result.model_dump_json(indent=2)))
+    else:
+        for line in lines(result):
+            say(line)
+
+
+def table(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Line up columns."""
+    from rich.cells import cell_len
+
+    cells = [[one_line(str(value)) for value in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    ]
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,1 @@
+"""One module a group of tools. Each has a function `register(registry, app)`."""

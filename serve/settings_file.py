@@ -1,0 +1,42 @@
+"""Adding and removing catalogues in `sheaf.toml`, keeping its comments and layout."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from filelock import FileLock
+
+from harvest.catalogue import Catalogue
+from index.errors import UsageError
+from serve.settings import FILE_NAME, read_settings_text
+
+
+def save_catalogue(home: Path, catalogue: Catalogue, *, replace: bool = False) -> None:
+    with _catalogue_tables(home) as tables:
+        if catalogue.name in tables and not replace:
+            raise UsageError(f"There is already a catalogue {catalogue.name!r}. Choose a --name.")
+        chosen = catalogue.model_dump(exclude={"name"}, exclude_defaults=True)
+        tables[catalogue.name] = {"url": catalogue.url, "kind": catalogue.kind, **chosen}
+
+
+def delete_catalogue(home: Path, name: str) -> None:
+    with _catalogue_tables(home) as tables:
+        tables.pop(name, None)
+
+
+@contextmanager
+def _catalogue_tables(home: Path) -> Iterator[Any]:
+    home.mkdir(parents=True, exist_ok=True)
+    path = (home / FILE_NAME).resolve()
+    with FileLock(home / "settings.lock"):
+        document = tomlkit.parse(read_settings_text(path))
+        yield document.setdefault("catalogues", tomlkit.table(is_super_table=True))
+        aside = path.with_suffix(".new")
+        aside.touch(mode=0o600)
+        if path.exists():
+            shutil.copymode(path, aside)
+        aside.write_text(tomlkit.dumps(document), encoding="utf-8")
+        aside.replace(path)

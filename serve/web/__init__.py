@@ -1,0 +1,1 @@
+"""The reading room: the website, IIIF, Datasette and MCP over HTTP."""

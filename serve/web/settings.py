@@ -1,0 +1,7 @@
+"""The address and limits of `sheaf serve`."""
+
+from pydantic import BaseModel
+
+
+class WebSettings(BaseModel):
+    pass
