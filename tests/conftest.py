@@ -1,0 +1,70 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.sheaf import Sheaf
+from tests.upstreams.oai import FakeOai
+
+pytest_plugins = ["tests.upstreams.postgres"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """No test sees the settings or the mirror of the person who runs it."""
+    for variable in [name for name in os.environ if name.startswith("SHEAF_")]:
+        monkeypatch.delenv(variable)
+    monkeypatch.setenv("SHEAF_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SHEAF_RETRY_WAIT", "0")
+    monkeypatch.setenv("SHEAF_LANG", "en")
+
+
+@pytest.fixture
+def sheaf(tmp_path):
+    with Sheaf(tmp_path / "home") as driver:
+        yield driver
+
+
+@pytest.fixture
+def oai():
+    with FakeOai() as repository:
+        yield repository
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "samples").is_dir():
+        pytest.skip("needs the recorded samples in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def real_invenio():
+    """A real InvenioRDM's address, tokens and seeded records. Change only records of your own."""
+    if not (path := os.environ.get("INVENIO_TEST_SERVER")):
+        pytest.skip("needs a real InvenioRDM, described by the file in INVENIO_TEST_SERVER")
+    return json.loads(Path(path).read_text())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+def _refuse_skip(report):
+    if report.skipped and os.environ.get("REQUIRE_ALL_TESTS"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped here: {report.longrepr}"
+    return report
