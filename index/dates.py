@@ -34,13 +34,13 @@ _DASHES = str.maketrans("‐‑−‒—―〜’", "---––––'")
 
 # What happened to the work after it was made.
 _LATER_EVENT = re.compile(
-    r"\b(?:(?:re-?)?(?:printed|print|cast|published|issued|constructed|worked|painted|made"
+    r"\b(?:(?:re[-–]?)?(?:printed|print|cast|published|issued|constructed|worked|painted|made"
     r"|produced|fabricated|assembled|created|mastered)|exhibited|engraved|enlarged|editioned"
-    r"|replica|restored|digiti[sz]ed|scanned|copied|transferred)\b"
+    r"|replica|reconstruction|this version|restored|digiti[sz]ed|scanned|copied|transferred)\b"
 )
 _CORRECTION = re.compile(r"\bi\. ?e\b")
 
-_PART = r"(?:(?P<part>early|mid|late|(?:first|second|1st|2nd) half)(?:dle)?(?: of)?(?: the)?[ -]?)?"
+_PART = r"(?:(?P<part>early|mid|late|(?:first|second|1st|2nd)\shalf)(?:\sof)?(?:\sthe)?[ -]?)?"
 _PERCENT_OF_PERIOD = {
     None: (0, 99),
     "early": (0, 33),
@@ -52,25 +52,25 @@ _PERCENT_OF_PERIOD = {
     "2nd half": (50, 99),
 }
 _YEAR = re.compile(
-    rf"""(?:{_PART.replace(" ", "[ ]")})(?<!\d)(?:
+    rf"""{_PART}(?<!\d)(?:
       (?P<compact>[12]\d{{3}})(?:0\d|1[0-2])[0-3]\d(?!\d)
-    | (?P<round>[12]\d\d0)(?:'?s\b|er\b|-tal|-lu[kv]|年代)
+    | (?P<round>[12]\d\d0)(?:'?s\b|er\b|-tal|-lu[kv]|年代)(?:[-–/](?P<until>\d0)'?s\b)?
     | (?P<year>[012]\d{{3}})(?!\d)
       (?:
           -(?:\d\d?|mm|xx|uu|\?\?)-(?:\d\d?|dd|xx|uu|\?\?)(?!\d)
         # A short end, unless it is the day or month that opens a second date.
-        | \??(?P<joint>[ ]?[-–/][ ]?|[ ]or[ ])(?:c\.[ ]?)?(?P<short>\d\d?)(?!\d)(?P<decade>'?s\b)?
+        | \??(?P<joint>[ ]?[-–/][ ]?|[ ]or[ ])(?:c\.[ ]?|[?\[])?(?P<short>\d\d?)(?!\d)(?P<decade>'?s\b)?
           (?![./-]\d|\w{{0,2}}\.?[ ](?:de[ ])?[^\W\d]{{3,12}}\.?,?[ ](?:de[ ])?\d{{4}})
       )?
-    | (?<![-–/.])(?P<stem>[12]\d\d(?=[-–?ux_])|(?:1\d|20)(?=[-–?ux_]{{2}}|-\??\]))
-      (?:(?<=\d{{3}})[-–?ux_]|[-–?ux_]{{1,2}})(?!\w)
+    | (?<![-–/.])(?P<stem>[12]\d\d(?=[-–?ux_*])|(?:1\d|20)(?=[-–?ux_]{{2}}|-\??(?:\]|$)))
+      [-–?ux_*]{{1,2}}(?!\w)
     )""",
     re.VERBOSE,
 )
 _LOOSE = re.compile(r"(?:\[|\bc\.?|\bca\.?|circa) ?$")
 
 _CENTURY_WORD = re.compile(
-    r"centur|\bcent\b|(?:st|nd|rd|th) c\b|\bc\d\d(?:th)?\b|jahrh|\bjh|si[eè]cle|siglo|s[eé]c[ou]l"
+    r"centur|\bcent\b|\d(?:st|nd|rd|th) c\b|\bc\d\d(?:th)?\b|jahrh|\bjh|si[eè]cle|siglo|s[eé]c[ou]l"
     r"|\bs[eé]c\.|\bs\. ?[xvi]|eeuw|wiek|\bвек|\bвв?\.|世[纪紀]"
 )
 _ORDINAL = re.compile(
@@ -93,13 +93,15 @@ _COMMON_ERA = re.compile(r"(?<![a-z])(?:a\.? ?d\b|c\.?e\b|n\. ?chr)")
 _NUMBER = re.compile(r"(?<!\d)\d{1,6}(?!\d)")
 _EARLY_YEARS = re.compile(r"\[?(?:ca?\.? ?|circa )?\d{3}(?: ?[-–/] ?\d{3,4})?\]?\.?")
 
-_HIJRI = re.compile(r"\d[ \[?]{0,3}(?:a\.? ?h\b|h\b|hijr|ه)|\ba\.?h\.? ?\d")
+_HIJRI = re.compile(r"\d[ \[?-]{0,3}(?:a\.? ?h\b|h\b|hijr|ه)|\ba\.?h\.? ?\d")
+_GLOSS = re.compile(r"[^-–=\[]*[=\[].*")
 # Each era's year zero, for the calendars that name their era before the number.
 _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 _ERAS |= {"民國": 1911, "民国": 1911, "พ.ศ.": -543}
 _ERA_YEAR = re.compile(rf"({'|'.join(map(re.escape, _ERAS))}) ?(\d{{1,4}}|元)(?!\d)")
 
-_ABOUT = r"(?:[ \[?-]|c\.|ca\.|circa)*(?:\d\d? )?(?:[a-z]{3,9}\.? )?(?:\d\d?,? )?$"
+_MONTH = r"(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_ABOUT = rf"(?:[ \[?-]|c\.|ca\.|circa|the)*(?:\d\d? )?(?:{_MONTH} )?(?:\d\d?,? )?$"
 _OPEN_START = re.compile(
     rf"(?:(?<!not )\b(?:before|pre|prior to|until|up to|ante|vor|bis|avant|antes de)|not after)"
     rf"{_ABOUT}|^[ \[]*(?:[?u]+ ?[-–/]|[-–]|\.\./?|/)[ \[]*$"
@@ -108,7 +110,7 @@ _OPEN_FROM = re.compile(
     rf"(?:(?<!not )\b(?:after|post|since|nach|seit|ab|apr[eè]s|depuis|desde)|not before){_ABOUT}"
 )
 _OPEN_END = re.compile(
-    r"(?:[-–/]|\.\.)[ \]?)>.]*(?<!\d\.)$|(?:[-–/]|\bto) ?\[?(?:9999|uuuu|present|date|now|ongoing)"
+    r"(?:(?<!-)[-–/]|\.\.)[ \]?)>.]*$|(?:[-–/]|\bto) ?\[?(?:9999|uuuu|present|date|now|ongoing)"
     r"|onward|(?:or|and) (?:later|after)"
 )
 
@@ -151,9 +153,9 @@ def _read_tidy(text: str) -> Years | None:
     if event := _LATER_EVENT.search(text, mentions[0].ends):
         text = text[: event.start()]
         mentions = [mention for mention in mentions if mention.begins < event.start()]
+    mentions = _gregorian(text, mentions)
     if correction := _CORRECTION.search(text):
         mentions = _corrected(mentions, correction.start())
-    mentions = _gregorian(text, mentions)
 
     start = min(mention.first for mention in mentions)
     end = max(mention.last for mention in mentions)
@@ -187,6 +189,8 @@ def _years(text: str) -> Iterator[_Mention]:
             first = int(match["round"])
             length = 100 if _means_century(match) else 10
             first, last = _part_of(first, length, match["part"])
+            if match["until"]:
+                last = first + (int(match["until"]) - first) % 100 + 9
         else:
             first = int(match["compact"] or match["year"])
             last = _short_end(match, first) if match["short"] else first
@@ -271,9 +275,11 @@ def _gregorian(text: str, mentions: list[_Mention]) -> list[_Mention]:
     one, other = sorted([early[0], late[0]], key=lambda mention: mention.begins)
     between = text[one.ends : other.begins]
     gap = late[0].first - early[0].first
+    # The solar Hijri year runs 621 or 622 behind. "1400/1980" is a round range, not a match.
     same_year = abs(_from_hijri(early[0]).first - late[0].first) <= 2 or gap in {621, 622}
-    is_range = between.strip(" ?") in {"-", "–", "to"}
-    is_gloss = gap > 450 and ("=" in between or "[" in between)
+    same_year = same_year and early[0].first % 50 != 0
+    is_range = one is early[0] and between.strip(" ?") in {"-", "–", "to"}
+    is_gloss = gap > 450 and (one is late[0] or bool(_GLOSS.fullmatch(between)))
     return late if marked or (not is_range and (same_year or is_gloss)) else mentions
 
 

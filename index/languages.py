@@ -20,6 +20,7 @@ _SEPARATOR = re.compile(r"[;,|/&+]|\band\b")
 _ADDRESS = re.compile(r"https?://[^\s;,]*[/=#]([a-z]{2,3})(?:\.html|/)?(?![^\s;,])", re.IGNORECASE)
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))+(?:\.utf-?8)?")
 _QUALIFIER = re.compile(r" ?\([^()]*\)$")
+_PROSE = re.compile(r"\b(?:in|some|mostly|mainly|chiefly|primarily|also)\b", re.IGNORECASE)
 _NAME_IN_PROSE = re.compile(r"(?<= )[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 
 # Names that catalogues use and ISO's English lists lack.
@@ -65,7 +66,7 @@ def language_name(code: str) -> str:
 
 @lru_cache(maxsize=1024)
 def three_letter_code(code: str) -> str | None:
-    """Give the ISO 639-3 code (639-5 for a family) of a code from `read_languages`, if it is one."""
+    """Give the ISO 639-3 code (639-5 for a family) for a code from `read_languages`, or None."""
     language = _by_code(code)
     return (language.pt3 or language.pt5 or language.pt2t) if language else None
 
@@ -90,12 +91,18 @@ def _read_part(part: str) -> Iterator[str]:
         yield code
     elif all(listed := [_common_code(word) for word in words]):
         yield from filter(None, listed)
-    elif len(words) > 3 or "in" in part.lower().split():
-        # A sentence: "Sound recordings in Pennsylvania German".
-        names = _NAME_IN_PROSE.findall(f" {part}")
-        yield from filter(None, (_code(name) for name in names if len(name) > 3))
+    elif named := _named_in_prose(part):
+        yield from named
     elif len(part) <= _LONGEST_NAME or "://" in part:
         yield part
+
+
+def _named_in_prose(text: str) -> list[str]:
+    """Find the languages in a phrase such as "Sound recordings in Pennsylvania German"."""
+    if not _PROSE.search(text):
+        return []
+    names = _NAME_IN_PROSE.findall(text)
+    return [code for name in names if len(name) > 3 and (code := _code(name))]
 
 
 def _common_code(word: str) -> str | None:
@@ -105,6 +112,8 @@ def _common_code(word: str) -> str | None:
 
 
 def _code(text: str) -> str | None:
+    if text == "Ga":  # The language of Accra, where "ga" is Irish.
+        return "gaa"
     text = text.lower()
     if len(text) > 2 * _LONGEST_NAME or _NO_ONE_LANGUAGE.fullmatch(text):
         return None

@@ -1,6 +1,7 @@
 """Read a catalogue's rights statements as a few labels for the facet. Unknown is never open."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -61,12 +62,13 @@ def read_rights(values: Sequence[str]) -> tuple[str, ...]:
 
 def _read(*values: str) -> tuple[str, ...]:
     labels = dict.fromkeys(label for value in values for label in _labels(value))
-    for label in list(labels):
-        if label.startswith("CC"):
-            labels.pop(IN_COPYRIGHT, None)
-            if label[-1].isdigit() and " " in label:
-                # A licence is often given twice, once without its version.
-                labels.pop(label.rpartition(" ")[0], None)
+    licences = [label for label in labels if label.startswith("CC")]
+    if licences:
+        labels.pop(IN_COPYRIGHT, None)
+    for licence in licences:
+        # A licence is often given twice, once without its version or its conditions.
+        if any(other.startswith((f"{licence} ", f"{licence}-")) for other in licences):
+            del labels[licence]
     if CC0 in labels:
         labels.pop(PUBLIC_DOMAIN, None)
     return tuple(labels)
@@ -76,7 +78,8 @@ _read_cached = lru_cache(maxsize=4096)(_read)
 
 
 def _labels(value: str) -> Iterator[str]:
-    text = re.sub("[‐‑–—]", "-", " ".join(value.lower().split()))
+    text = " ".join(unicodedata.normalize("NFC", value).lower().split())
+    text = re.sub("[‐‑–—]", "-", text)
     for sentence in _SENTENCE_END.split(text):
         if _ABOUT_THE_RECORD.search(sentence):
             continue
@@ -93,7 +96,9 @@ def _labels(value: str) -> Iterator[str]:
 
 def _licence(match: re.Match[str]) -> str | None:
     elements, version = match["elements"], match["version"]
-    if match.groupdict().get("name") == "attribution" and not (elements or version):
+    # Without "Creative Commons", "attribution" is an everyday word unless it is set as a name.
+    is_name = version or (match.start() == 0 and elements)
+    if match.groupdict().get("name") == "attribution" and not is_name:
         return None
     codes = [code for code, pattern in _ELEMENT_CODES.items() if re.search(pattern, elements)]
     return " ".join(filter(None, ["CC", "-".join(["BY", *codes]), version]))
