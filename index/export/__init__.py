@@ -1,0 +1,1 @@
+"""Records as citations and data files. Every writer streams: records in, pieces of text out."""

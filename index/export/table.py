@@ -1,0 +1,29 @@
+"""Records as CSV, one row each."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from index.export.json_lines import fields_of
+from index.export.placed import Placed
+from index.export.spreadsheet import csv_lines
+
+COLUMNS = (
+    *("id", "title", "date", "year_from", "year_to", "creators", "contributors"),
+    *("reference_code", "level", "part_of", "parent_id", "repository", "collections"),
+    *("descriptions", "subjects", "places", "types", "languages", "language_codes", "publishers"),
+    *("rights", "rights_labels", "other_titles", "identifiers", "details"),
+    *("url", "catalogue", "verified_at"),
+)
+
+
+def write(records: Iterable[Placed]) -> Iterator[str]:
+    return csv_lines(chain([COLUMNS], map(_row, records)))
+
+
+def _row(placed: Placed) -> list[object]:
+    fields = fields_of(placed)
+    fields["part_of"] = " > ".join(placed.part_of)
+    fields["details"] = [f"{label}: {text}" for label, text in placed.entry.record.details]
+    cells = (fields[column] for column in COLUMNS)
+    # Names and headings hold commas and semicolons of their own.
+    return [" | ".join(cell) if isinstance(cell, list | tuple) else cell for cell in cells]
