@@ -6,7 +6,6 @@ from msgspec import Raw, Struct, msgpack
 
 from render.results import Box, Size
 
-
 NOTHING = Raw(msgpack.encode(None))
 
 

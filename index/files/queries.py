@@ -1,0 +1,114 @@
+"""Reading files, documents and pages from the store."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, bindparam, func, select
+
+from index.files import links
+from index.files.model import Document, File, Page
+from index.files.tables import documents, files, pages
+from index.store.database import Database, chunks
+
+MAX_RECORD_CHARACTERS = 5_000_000
+
+_FILE = select(files).where(files.c.id == bindparam("id"))
+_DOCUMENT = select(documents).where(documents.c.sha256 == bindparam("sha256"))
+_PAGE_COLUMNS = pages.c["page", "label", "source", "needs_ocr", "text"]
+_PAGES = (
+    select(*_PAGE_COLUMNS)
+    .where(
+        pages.c.sha256 == bindparam("sha256"),
+        pages.c.page.between(bindparam("first"), bindparam("last")),
+    )
+    .order_by(pages.c.page)
+)
+_FILE_PAGES = pages.join(files, files.c.sha256 == pages.c.sha256)
+
+
+def get_file(database: Database, identifier: str) -> File | None:
+    with database.reading() as connection:
+        row = connection.execute(_FILE, {"id": identifier}).first()
+    return File(*row) if row else None
+
+
+def find_files(database: Database, *conditions: ColumnElement[bool], limit: int) -> list[File]:
+    """Matching files, those longest unchecked first."""
+    order = files.c["checked_at", "entry", "position"]
+    with database.reading() as connection:
+        rows = connection.execute(select(files).where(*conditions).order_by(*order).limit(limit))
+        return [File(*row) for row in rows]
+
+
+def count_files(database: Database, *conditions: ColumnElement[bool]) -> int:
+    with database.reading() as connection:
+        query = select(func.count()).select_from(files).where(*conditions)
+        return connection.execute(query).scalar_one()
+
+
+def files_of(database: Database, numbers: Sequence[int]) -> dict[int, list[File]]:
+    """The files of those entries that have any, in the catalogue's order."""
+    found: dict[int, list[File]] = {}
+    with database.reading() as connection:
+        for file in links.of_entries(connection, numbers):
+            found.setdefault(file.entry, []).append(file)
+    return found
+
+
+def get_document(database: Database, sha256: str | None) -> Document | None:
+    with database.reading() as connection:
+        row = connection.execute(_DOCUMENT, {"sha256": sha256}).first()
+    return Document(*row) if row else None
+
+
+def get_pages(
+    database: Database, sha256: str, first: int, last: int, *, with_words: bool = False
+) -> list[Page]:
+    query = _PAGES.add_columns(pages.c.words) if with_words else _PAGES
+    with database.reading() as connection:
+        rows = connection.execute(query, {"sha256": sha256, "first": first, "last": last})
+        return [Page(*row) for row in rows]
+
+
+def page_labels(database: Database, sha256: str) -> dict[int, str]:
+    """The printed labels of those pages that have one."""
+    query = select(pages.c.page, pages.c.label).where(pages.c.sha256 == sha256, pages.c.label != "")
+    with database.reading() as connection:
+        return {page: label for page, label in connection.execute(query)}
+
+
+def awaiting_ocr(database: Database, sha256: str) -> list[int]:
+    query = select(pages.c.page).where(pages.c.sha256 == sha256, pages.c.needs_ocr)
+    with database.reading() as connection:
+        return list(connection.scalars(query.order_by(pages.c.page)))
+
+
+def with_files(database: Database, numbers: Sequence[int]) -> dict[int, bool]:
+    """The entries that list a file not known to be closed, and whether any has been read."""
+    query = (
+        select(files.c.entry, func.count(files.c.sha256))
+        .where(files.c.state.not_in(["restricted", "refused"]))
+        .group_by(files.c.entry)
+    )
+    with database.reading() as connection:
+        return {
+            entry: held > 0
+            for chunk in chunks(numbers)
+            for entry, held in connection.execute(query.where(files.c.entry.in_(chunk)))
+        }
+
+
+def text_of(database: Database, number: int) -> list[str]:
+    """The text of an entry's files, a page an item, up to a limit."""
+    query = (
+        select(pages.c.text)
+        .select_from(_FILE_PAGES)
+        .where(files.c.entry == number, pages.c.text != "")
+        .order_by(files.c.position, pages.c.page)
+    )
+    texts, room = [], MAX_RECORD_CHARACTERS
+    with database.reading() as connection, connection.execute(query) as rows:
+        for (text,) in rows:
+            texts.append(text)
+            if (room := room - len(text)) <= 0:
+                break
+    return texts
