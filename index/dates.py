@@ -54,7 +54,8 @@ _PERCENT_OF_PERIOD = {
 _YEAR = re.compile(
     rf"""{_PART}(?<!\d)(?:
       (?P<compact>[12]\d{{3}})(?:0\d|1[0-2])[0-3]\d(?!\d)
-    | (?P<round>[12]\d\d0)(?:'?s\b|er\b|-tal|-lu[kv]|年代)(?:[-–/](?P<until>\d0)'?s\b)?
+    | (?P<round>[12]\d\d0)(?:'?s\b|er\b|-tal|-lu[kv]|年代)
+      (?:[-–/](?P<until>\d0)'?s\b)?
     | (?P<year>[012]\d{{3}})(?!\d)
       (?:
           -(?:\d\d?|mm|xx|uu|\?\?)-(?:\d\d?|dd|xx|uu|\?\?)(?!\d)

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from msgspec import json
-
+from index.export.json_lines import json_array
 from index.export.names import Name
 from index.export.placed import Placed
 from index.export.reference import Reference, reference_to
@@ -14,12 +13,7 @@ _UNCERTAIN = re.compile(r"[?~]|\b(?:ca?\.|ca |circa|approx|about)", re.IGNORECAS
 
 
 def write(records: Iterable[Placed]) -> Iterator[str]:
-    yield "["
-    joint = "\n"
-    for placed in records:
-        yield joint + json.format(json.encode(_item(reference_to(placed))).decode(), indent=0)
-        joint = ",\n"
-    yield "\n]\n"
+    return json_array(_item(reference_to(placed)) for placed in records)
 
 
 def _item(reference: Reference) -> dict[str, object]:

@@ -18,10 +18,18 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202d\u202e]")
 
 def write(records: Iterable[Placed]) -> Iterator[str]:
     for placed in records:
-        yield json_line(fields_of(placed)) + "\n"
+        yield _encoded(fields_of(placed)) + "\n"
 
 
-def json_line(value: object) -> str:
+def json_array(values: Iterable[object]) -> Iterator[str]:
+    """Stream one JSON array, a value to a line."""
+    yield "["
+    for number, value in enumerate(values):
+        yield (",\n" if number else "\n") + _encoded(value)
+    yield "\n]\n"
+
+
+def _encoded(value: object) -> str:
     return _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", json.encode(value).decode())
 
 
