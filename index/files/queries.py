@@ -73,7 +73,7 @@ def page_labels(database: Database, sha256: str) -> dict[int, str]:
     """The printed labels of those pages that have one."""
     query = select(pages.c.page, pages.c.label).where(pages.c.sha256 == sha256, pages.c.label != "")
     with database.reading() as connection:
-        return {page: label for page, label in connection.execute(query)}
+        return {row.page: row.label for row in connection.execute(query)}
 
 
 def awaiting_ocr(database: Database, sha256: str) -> list[int]:
