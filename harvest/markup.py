@@ -31,7 +31,7 @@ _TAG = re.compile(
 )
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 # Without its semicolon, "&copy=1" is part of an address.
-_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|[A-Za-z][A-Za-z0-9]{1,31});|&#[xX][0-9a-fA-F]{1,6};?")
 _SPACE = re.compile(r"\s+")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
@@ -88,7 +88,12 @@ def _without_tags(value: str) -> str | None:
         position = tag.end()
     if not hidden:
         pieces.append(_run_of_text(markup[position:], laid_out))
-    lines = (" ".join(line.split()) for line in _unescape("".join(pieces)).split("\n"))
+    return tidy_lines(_unescape("".join(pieces)))
+
+
+def tidy_lines(text: str) -> str:
+    """Leave single spaces within lines, and at most one blank line between them."""
+    lines = (" ".join(line.split()) for line in text.split("\n"))
     return _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
 
 

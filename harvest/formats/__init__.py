@@ -1,23 +1,43 @@
 """Metadata payloads in, records out. A format is recognised by its namespace."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
-from harvest.errors import BadReplyError
-from harvest.formats import dublin_core
+from harvest.formats import datacite, dspace, dublin_core, ead, marc, mets, mods
+from harvest.formats.choice import choose_format, rank_formats
+from harvest.formats.errors import UnreadFormatError
 from harvest.xml import Element
 from index.records import Record
 
+__all__ = ["UnreadFormatError", "choose_format", "rank_formats", "read_payload"]
 
-class UnreadFormatError(BadReplyError):
-    """A metadata format that Sheaf does not read."""
+_Reader = Callable[[Element, str, str], list[Record]]
+
+_BY_NAMESPACE: dict[str, _Reader] = {
+    **dict.fromkeys((dublin_core.OAI_DC, *dublin_core.QUALIFIED_NAMESPACES), dublin_core.read),
+    **dict.fromkeys(datacite.NAMESPACES, datacite.read),
+    **dict.fromkeys(ead.NAMESPACES, ead.read),
+    dspace.DIM: dspace.read_dim,
+    dspace.XOAI: dspace.read_xoai,
+    marc.MARC: marc.read,
+    mets.METS: mets.read,
+    mods.MODS: mods.read,
+}
+# A payload that declares no namespace, as AtoM's EAD, inherits the envelope's.
+_UNDECLARED = ("", "http://www.openarchives.org/OAI/2.0/")
+_BY_NAME: dict[str, _Reader] = {"dc": dublin_core.read, "ead": ead.read, "mods": mods.read}
 
 
 def read_payload(payload: Element, upstream_id: str, base_url: str) -> list[Record]:
-    """Read the child of `<metadata>`: the record, then its parts. Empty if it is not public."""
-    if payload.tag != "{http://www.openarchives.org/OAI/2.0/oai_dc/}dc":
-        raise UnreadFormatError(f"Sheaf does not read {payload.tag}. Use --format oai_dc.")
-    return dublin_core.read(payload, upstream_id, base_url)
+    """Read the child of `<metadata>`: the record itself, then its parts, parents first.
 
-
-def choose_format(offered: Sequence[tuple[str, str]], *, platform_hint: str = "") -> str:
-    return "oai_dc"
+    An empty list means that the payload is not public. Raises `UnreadFormatError`.
+    """
+    namespace, _, name = payload.tag.rpartition("}")
+    namespace = namespace[1:]
+    if reader := _BY_NAMESPACE.get(namespace):
+        return reader(payload, upstream_id, base_url)
+    if namespace in _UNDECLARED and name in _BY_NAME:
+        return _BY_NAME[name](payload, upstream_id, base_url)
+    if dublin_core.is_dublin_core(payload):
+        return dublin_core.read(payload, upstream_id, base_url)
+    raise UnreadFormatError(f"{name[:80]} ({namespace[:200] or 'no namespace'})")

@@ -1,24 +1,150 @@
 """What every format gathers, and the one way from there to a `Record`."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-from harvest.formats.links import landing_page
-from index.records import Record
+from harvest.formats.links import file_link, is_pdf_or_image, landing_page, with_reference_image
+from harvest.formats.privacy import holds_email, is_workflow_note
+from harvest.markup import plain_text, tidy_lines
+from index.records import FileLink, Record
+
+_LISTS = frozenset(
+    {"creators", "contributors", "subjects", "places", "types", "languages", "rights"}
+    | {"publishers", "identifiers", "collections"}
+)
+_SINGLE = frozenset({"reference_code", "level", "repository"})
+_DATES = ("dates", "created", "issued", "copyrighted")
+_ONE_LINE = (_LISTS - {"rights"}) | _SINGLE | {"titles", "other_titles", *_DATES}
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
+_INVENIO_ID = re.compile(r"oai:[^:]+:([0-9a-z]{5}-[0-9a-z]{5})")
 
 
-def build_record(upstream_id: str, values: dict[str, list[str]], base_url: str) -> Record:
-    fields: dict[str, Any] = {}
-    details = []
-    for name, found in values.items():
-        found = list(dict.fromkeys(found))
-        if name[0].isupper():
-            details += [(name, value) for value in found]
-        elif name == "titles":
-            fields["title"] = found[0]
-            fields["other_titles"] = found[1:] or ()
-        elif name == "dates":
-            fields["date"] = next((date for date in found if "T" not in date), found[0])
+class Draft:
+    """Values gathered under field names, in the catalogue's order.
+
+    A name is a field of `Record`, or one of:
+
+    - `titles`: the first is the title, and the rest join `other_titles`;
+    - `dates`, `created`, `issued`, `copyrighted`: the work's date, in falling order of trust;
+    - `pages`: addresses that may be the landing page, but that do not identify the work;
+    - a label with a capital, such as `Extent`, which goes into `details`.
+    """
+
+    __slots__ = ("files", "values")
+
+    def __init__(self) -> None:
+        self.values: dict[str, list[str]] = {}
+        self.files: list[FileLink] = []
+
+    def add(self, field: str, value: str) -> None:
+        if "<" in value or "&" in value or "\n" in value or "  " in value or "\t" in value:
+            value = plain_text(value)
+            value = " ".join(value.split()) if field in _ONE_LINE else tidy_lines(value)
+        if value := value.strip():
+            if field in self.values:
+                self.values[field].append(value)
+            else:
+                self.values[field] = [value]
+
+    def add_all(self, field: str, values: Iterable[str]) -> None:
+        for value in values:
+            self.add(field, value)
+
+    def add_file(self, file: FileLink | None) -> None:
+        if file is not None:
+            self.files.append(file)
+
+    def add_link(self, url: str, media_type: str = "") -> None:
+        """Take an address as a file if it is a PDF or a picture, and otherwise as a page."""
+        file = file_link(url, media_type=media_type)
+        if file is not None and is_pdf_or_image(file):
+            self.files.append(file)
         else:
-            fields[name] = found
-    url = landing_page(fields.get("identifiers", ()), base_url)
-    return Record(upstream_id, url=url, details=details or (), **fields)
+            self.add("pages", url)
+
+    def finish(self, upstream_id: str, base_url: str) -> Record:
+        """Build the record. The draft is used up."""
+        fields: dict[str, Any] = {}
+        details: list[tuple[str, str]] = []
+        values = self.values
+        if self.files:
+            fields["files"] = with_reference_image(self.files)
+            self._forget_file_addresses()
+        if titles := values.pop("titles", None):
+            if "other_titles" in values:
+                titles += values.pop("other_titles")
+        else:
+            titles = values.pop("other_titles", None)
+        if titles:
+            fields["title"] = titles[0]
+            if len(titles) > 1 and (others := _unique(titles)[1:]):
+                fields["other_titles"] = others
+        pages = values.pop("pages", None)
+        dated = False
+        for name, found in values.items():
+            if name in _LISTS:
+                fields[name] = _unique(found) if len(found) > 1 else found
+            elif name in _DATES:
+                dated = True
+            elif name == "descriptions":
+                if public := [text for text in found if not is_workflow_note(text)]:
+                    fields[name] = _unique(public) if len(public) > 1 else public
+            elif name in _SINGLE:
+                fields[name] = found[0]
+            else:
+                details += _details(name, found)
+        if dated:
+            fields["date"] = self._work_date(details)
+        if details:
+            fields["details"] = details
+        addresses = fields.get("identifiers", ())
+        if pages:
+            addresses = [*pages, *addresses]
+        if "/oai2d" in base_url:
+            addresses = [*_invenio_page(upstream_id, base_url), *addresses]
+        return Record(upstream_id, url=landing_page(addresses, base_url), **fields)
+
+    def _forget_file_addresses(self) -> None:
+        """A file has its own visibility, so its address is kept nowhere else."""
+        addresses = {file.url for file in self.files}
+        for name, found in list(self.values.items()):
+            found[:] = [value for value in found if value.replace(" ", "%20") not in addresses]
+            if not found:
+                del self.values[name]
+
+    def _work_date(self, details: list[tuple[str, str]]) -> str:
+        """Choose the date of the work, and add the others to `details`."""
+        dates: list[str] = []
+        for name in _DATES:
+            if name in self.values:
+                dates += self.values[name]
+        if len(dates) == 1 and not dates[0].startswith("info:"):
+            return dates[0]
+        dates = [date for date in dates if not date.startswith("info:")]
+        if days := _unique([date for date in dates if not _TIME.match(date)]):
+            details += [("Other date", date) for date in days[1:]]
+            return days[0]
+        # DSpace gives the moment of deposit twice, as accessioned and as available.
+        counts = Counter(dates)
+        details += [("Deposited", date[:10]) for date in counts if counts[date] > 1][:1]
+        return min((date for date in counts if counts[date] == 1), default="")
+
+
+def _unique(values: list[str]) -> list[str]:
+    return list(dict.fromkeys(values))
+
+
+def _details(label: str, found: list[str]) -> list[tuple[str, str]]:
+    return [
+        (label, text)
+        for text in dict.fromkeys(found)
+        if not (is_workflow_note(text) or (label == "Provenance" and holds_email(text)))
+    ]
+
+
+def _invenio_page(upstream_id: str, base_url: str) -> list[str]:
+    """InvenioRDM names its page for a record in none of its formats."""
+    record = _INVENIO_ID.fullmatch(upstream_id)
+    return [f"{base_url.partition('/oai2d')[0]}/records/{record[1]}"] if record else []
