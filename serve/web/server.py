@@ -1,0 +1,52 @@
+"""Running the site, MCP over HTTP and the schedule in one process."""
+
+import socket
+import sys
+from contextlib import ExitStack, suppress
+
+import uvicorn
+
+from index.errors import SheafError
+from serve.app import App
+from serve.web.application import build_application
+from serve.web.links import local_origin
+
+
+def serve(app: App, host: str | None = None, port: int | None = None) -> None:
+    """Serve until interrupted. `app` must have been made with `over_http=True`."""
+    host = app.settings.host if host is None else host
+    with listen(host, app.settings.port if port is None else port) as listener:
+        server = http_server(app, host, listener)
+        address = local_origin(host, app.settings.port)
+        print(f"The reading room is at {address}/ and MCP at {address}/mcp", flush=True)
+        print("Press Ctrl+C to stop.", file=sys.stderr)
+        with ExitStack(), suppress(KeyboardInterrupt):
+            server.run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError, TypeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise SheafError(
+            f"Cannot listen on {host} port {port}: {reason}. Choose another with --host or --port."
+        ) from error
+
+
+def http_server(app: App, host: str, listener: socket.socket) -> uvicorn.Server:
+    bound = {"host": host, "port": listener.getsockname()[1]}
+    app.settings = app.settings.model_copy(update=bound)
+    config = uvicorn.Config(
+        build_application(app),
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        # What readers search for is not logged.
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=app.settings.trusted_proxies,
+        timeout_graceful_shutdown=5,
+    )
+    return uvicorn.Server(config)
