@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
-from index.errors import SheafError, UsageError
+from index.errors import SheafError
 from serve.retention.rules import due_on
 
 _DEPARTMENTS = ["Finance", "HR", "IT", "Marketing", "Operations", "Sales"]
@@ -61,8 +61,6 @@ INDEX = sa.Index("active_records_due", ACTIVE.c.document_type, ACTIVE.c.joining_
 
 
 def write_demo(path: Path, records: int, today: date) -> None:
-    if path.exists():
-        raise UsageError(f"{path} exists already. Use it, delete it, or name another file.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as folder:
@@ -70,7 +68,7 @@ def write_demo(path: Path, records: int, today: date) -> None:
             url = sa.URL.create("sqlite", database=str(aside))
             with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
                 fill(connection, records, today)
-            aside.rename(path)
+            aside.replace(path)
     except OSError as error:
         raise SheafError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -24,7 +23,7 @@ from serve.retention.results import (
 )
 from serve.retention.rules import due_on, fold, months_after
 from serve.retention.survey import Survey
-from serve.retention.tables import Condition
+from serve.retention.tables import Condition, Row
 
 MAX_MONTHS = 240
 _HELD_SHOWN = 5
@@ -56,7 +55,7 @@ def candidates(
         summary=summary + _set_apart(held_total, survey.unscheduled),
         as_of=reading.today,
         total=total,
-        next_offset=page.next_offset(len(shown), total),
+        next_cursor=page.next_cursor(len(shown), total),
         candidates=shown,
         held_total=held_total,
         held=held,
@@ -121,7 +120,7 @@ def _survey(reading: Reading, department: str | None, document_type: str | None)
     return Survey(reading, filters)
 
 
-def _days_due(reading: Reading, survey: Survey, through: date) -> Iterator[sa.Row[Any]]:
+def _days_due(reading: Reading, survey: Survey, through: date) -> Iterator[Row]:
     """How many upcoming records share each type, trigger day and state of hold."""
     held = sa.false() if reading.held is None else reading.held
     keys = sa.select(survey.type.label("type"), survey.trigger.day.label("day"), held.label("held"))
@@ -140,9 +139,7 @@ def _count_due(reading: Reading, survey: Survey) -> tuple[int, int]:
     return records - held, held
 
 
-def _most_overdue(
-    reading: Reading, survey: Survey, among: Condition, page: Page
-) -> list[sa.Row[Any]]:
+def _most_overdue(reading: Reading, survey: Survey, among: Condition, page: Page) -> list[Row]:
     """Within one type the oldest trigger is the most overdue, so SQL ranks and Python merges."""
     due_date, execute = _due_dates(reading), reading.connection.execute
     # Any `page.end` due records bound the page's due dates, which spares SQL sorting the rest.

@@ -17,7 +17,7 @@ from serve.retention.results import (
     within,
 )
 from serve.retention.survey import Survey
-from serve.retention.tables import Condition, Table, untyped
+from serve.retention.tables import Condition, Row, Table, untyped
 from serve.retention.wording import record_line
 
 
@@ -31,7 +31,7 @@ def search(
 ) -> Matches:
     """Active records come first, then archived ones, each in order of id."""
     totals: list[int] = []
-    rows: list[sa.Row[tuple[object, ...]]] = []
+    rows: list[Row] = []
     for table in reading.active, reading.archived:
         if status and (status == "archived") != (table is reading.archived):
             totals.append(0)
@@ -52,7 +52,7 @@ def search(
         summary=f"Found {counted(total, 'record')}: {active:,} active and {archived:,} archived.",
         as_of=reading.today,
         total=total,
-        next_offset=page.next_offset(len(shown), total),
+        next_cursor=page.next_cursor(len(shown), total),
         records=shown,
     )
 

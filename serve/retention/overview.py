@@ -46,7 +46,7 @@ def departments(reading: Reading, page: Page) -> Departments:
         summary=f"{counted(active.total(), 'active record')} and {archived.total():,} archived, "
         f"in {counted(len(names.keys() - {''}), 'department')}.",
         total=len(names),
-        next_offset=page.next_offset(len(shown), len(names)),
+        next_cursor=page.next_cursor(len(shown), len(names)),
         active=active.total(),
         archived=archived.total(),
         departments=shown,
@@ -68,7 +68,7 @@ def history(reading: Reading, page: Page) -> History:
     if shown and not page.offset:
         summary += f" The latest was at {shown[0].timestamp}."
     return History(
-        summary=summary, total=total, next_offset=page.next_offset(len(shown), total), runs=shown
+        summary=summary, total=total, next_cursor=page.next_cursor(len(shown), total), runs=shown
     )
 
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from index.errors import UsageError
+from index.reading.common import cursor_after
 
 MAX_LIMIT = 1_000
-MAX_OFFSET = 1_000_000
+MAX_OFFSET = 100_000
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,11 @@ class Page:
         if not 1 <= self.limit <= MAX_LIMIT:
             raise UsageError(f"The limit must be from 1 to {MAX_LIMIT:,}.")
         if not 0 <= self.offset <= MAX_OFFSET:
-            raise UsageError(f"The offset must be from 0 to {MAX_OFFSET:,}. Narrow the question.")
+            raise UsageError(f"Paging ends after {MAX_OFFSET:,} records. Narrow the question.")
 
     @property
     def end(self) -> int:
         return self.offset + self.limit
 
-    def next_offset(self, shown: int, total: int) -> int | None:
-        return self.offset + shown if self.offset + shown < total else None
+    def next_cursor(self, shown: int, total: int) -> str | None:
+        return cursor_after(self.offset, shown, total)

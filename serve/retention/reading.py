@@ -15,7 +15,16 @@ from serve.retention.holds import DEFAULT_TABLE, Holds
 from serve.retention.results import RetentionRecord, one_line
 from serve.retention.rules import Schedule, fold
 from serve.retention.settings import RetentionSettings
-from serve.retention.tables import EARLIEST, LATEST, Condition, Expression, Table, Tables, untyped
+from serve.retention.tables import (
+    EARLIEST,
+    LATEST,
+    Condition,
+    Expression,
+    Row,
+    Table,
+    Tables,
+    untyped,
+)
 from serve.retention.verdicts import Trigger, judge
 
 _DESCRIPTION = ["employee_name", "department", "document_type"]
@@ -131,7 +140,7 @@ class Reading:
         }
         return [untyped(value).label(name) for name, value in values.items()]
 
-    def record(self, row: sa.Row[Any], *, may_be_held: bool = True) -> RetentionRecord:
+    def record(self, row: Row, *, may_be_held: bool = True) -> RetentionRecord:
         scope = row.id_text, row.employee_name, row.department, row.document_type
         holds = self.holds.on(*scope) if may_be_held and self.holds else []
         day = None if row.day is None else as_date(row.day)

@@ -5,20 +5,25 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
+
+from index.reading.common import Result, shorten
 
 _LONGEST_VALUE = 200
+_SPLIT_SECOND = re.compile(r"(?<=:\d\d)\.\d+")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def one_line(value: object) -> str:
     """A database value as short text that cannot steer a terminal or pose as another line."""
-    text = str(value)
-    text = text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
-    return _CONTROLS.sub(" ", text).strip()
+    return _CONTROLS.sub(" ", shorten(str(value), _LONGEST_VALUE)).strip()
 
 
 Value = Annotated[str | None, BeforeValidator(lambda raw: None if raw is None else one_line(raw))]
+Moment = Annotated[
+    str | None,
+    BeforeValidator(lambda raw: None if raw is None else _SPLIT_SECOND.sub("", one_line(raw))),
+]
 Id = Annotated[
     int | str | None,
     BeforeValidator(lambda raw: raw if raw is None or isinstance(raw, int) else one_line(raw)),
@@ -26,13 +31,13 @@ Id = Annotated[
 Status = Literal["due", "upcoming", "held", "permanent", "unscheduled", "archived"]
 
 
-class Hold(BaseModel):
+class Hold(Result):
     hold_id: Id
     reason: Value
     owner: Value
 
 
-class Verdict(BaseModel):
+class Verdict(Result):
     status: Status
     explanation: str
     retention_years: float | None = None
@@ -43,23 +48,23 @@ class Verdict(BaseModel):
     holds: list[Hold] = Field(default=[], description="Up to three of the legal holds on it.")
 
 
-class RetentionRecord(BaseModel):
+class RetentionRecord(Result):
     record_id: Id = Field(description="The lasting id, which archiving does not change.")
     employee_name: Value
     department: Value
     document_type: Value
     employee_status: Value = Field(description="Describes the employee, not the record.")
-    archived_at: Value
+    archived_at: Moment
     verdict: Verdict
 
 
-class Answer(BaseModel):
+class Answer(Result):
     summary: str = Field(description="The answer in a few sentences, fit to quote.")
 
 
 class Paged(Answer):
     total: int
-    next_offset: int | None = Field(description="Pass as `offset` to continue; null at the end.")
+    next_cursor: str | None = Field(description="Pass as `cursor` to continue; null at the end.")
 
 
 class RecordAnswer(RetentionRecord, Answer):
@@ -71,7 +76,7 @@ class Matches(Paged):
     records: list[RetentionRecord]
 
 
-class Unscheduled(BaseModel):
+class Unscheduled(Result):
     """Active records that cannot be given a due date, and so are kept."""
 
     total: int
@@ -88,7 +93,7 @@ class Candidates(Paged):
     unscheduled: Unscheduled
 
 
-class Month(BaseModel):
+class Month(Result):
     month: str = Field(description="YYYY-MM")
     count: int
 
@@ -103,7 +108,7 @@ class Forecast(Answer):
     unscheduled: Unscheduled
 
 
-class Department(BaseModel):
+class Department(Result):
     department: Value
     active: int
     archived: int
@@ -115,9 +120,9 @@ class Departments(Paged):
     departments: list[Department]
 
 
-class Run(BaseModel):
+class Run(Result):
     log_id: Id
-    timestamp: Value
+    timestamp: Moment
     action: Value
     performed_by: Value
 
@@ -126,7 +131,7 @@ class History(Paged):
     runs: list[Run]
 
 
-class Period(BaseModel):
+class Period(Result):
     document_type: Value
     retention_years: float | None
     disposition: Literal["archive", "permanent", "unscheduled"]
@@ -139,7 +144,7 @@ class Policy(Answer):
     periods: list[Period]
 
 
-Item = TypeVar("Item", bound=BaseModel)
+Item = TypeVar("Item", bound=Result)
 
 
 def within(items: Iterable[Item], characters: int | None) -> list[Item]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 from sqlalchemy.exc import NoSuchTableError
@@ -14,6 +14,9 @@ from index.errors import SheafError
 
 Expression = sa.ColumnElement[Any]
 Condition = sa.ColumnElement[bool]
+# As strings, because SQLAlchemy 2.0 takes other type arguments than 2.1.
+Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
+Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 
 # Outside these, a date is a placeholder such as 0001-01-01 or 9999-12-31.
 EARLIEST = date(1000, 1, 1)

@@ -18,8 +18,8 @@ from serve.retention.results import (
 
 def as_text(answer: Answer) -> str:
     lines = [answer.summary, *_items(answer)]
-    if isinstance(answer, Paged) and answer.next_offset is not None:
-        lines.append(f"More follow from offset {answer.next_offset}.")
+    if isinstance(answer, Paged) and answer.next_cursor:
+        lines.append(f"More follow from cursor {answer.next_cursor}.")
     return "\n".join(lines)
 
 

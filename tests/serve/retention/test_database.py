@@ -84,6 +84,17 @@ def test_a_missing_table_or_column_is_named(records):
         records.ask(candidates, Page())
 
 
+def test_a_view_can_stand_in_for_a_table(records):
+    records.add("2010-01-01")
+    records.sql(
+        "ALTER TABLE active_records RENAME TO files",
+        "CREATE VIEW active_records AS SELECT record_id + 100 AS record_id, employee_name, "
+        "department, upper(document_type) AS document_type, "
+        "coalesce(joining_date, NULL) AS joining_date FROM files",
+    )
+    assert records.ask(candidates, Page()).candidates[0].record_id == 101
+
+
 @pytest.mark.parametrize("address", [None, "", " "])
 def test_with_no_database_the_error_says_how_to_set_one_up(address):
     with pytest.raises(UsageError, match=r"SHEAF_RECORDS_DATABASE_URL.*sheaf retention demo"):

@@ -67,7 +67,7 @@ def test_pages_join_up_in_order_when_more_is_due_than_is_sampled(records, year_e
         large = [candidates(reading, Page(1000, offset)) for offset in (0, 1000, 2000)]
         small = [r for at in range(0, 70, 7) for r in candidates(reading, Page(7, at)).candidates]
     everything = [record for page in large for record in page.candidates]
-    assert [page.next_offset for page in large] == [1000, None, None]
+    assert [page.next_cursor for page in large] == ["1000", None, None]
     assert len(set(ids(everything))) == 1500
     assert everything == sorted(everything, key=lambda record: record.verdict.due_on)
     assert small == everything[:70]

@@ -11,7 +11,7 @@ from serve.retention.wording import as_text
 
 def test_an_archived_record_keeps_its_id_and_shows_when_it_was_due(records):
     record = records.add("2020-01-01", "Contract")
-    records.archive(record, archive_id=77)
+    records.archive(record, archive_id=77, at="2026-06-13 02:00:00.123456")
     found = records.ask(find, str(record))
     assert (found.verdict.status, found.verdict.due_on) == ("archived", date(2025, 1, 1))
     assert found.archived_at == "2026-06-13 02:00:00"
@@ -43,7 +43,7 @@ def test_search_pages_through_active_then_archived_records(records):
     records.archive(4)
     pages = [records.ask(search, Page(2, offset), department="FINANCE") for offset in (0, 2, 4)]
     assert [[r.record_id for r in page.records] for page in pages] == [[2, 3], [5, 1], [4]]
-    assert [page.next_offset for page in pages] == [2, 4, None]
+    assert [page.next_cursor for page in pages] == ["2", "4", None]
     assert records.ask(search, Page(), status="archived").total == 2
 
 
@@ -61,7 +61,11 @@ def test_the_history_starts_with_the_latest_run(records):
     times = {1: "2026-06-12 02:00:00", 2: None, 3: "2026-06-13 02:00:00"}
     records.insert("audit_logs", *({"log_id": n, "timestamp": at} for n, at in times.items()))
     answer = records.ask(history, Page(2))
-    assert ([run.log_id for run in answer.runs], answer.total, answer.next_offset) == ([3, 1], 3, 2)
+    assert ([run.log_id for run in answer.runs], answer.total, answer.next_cursor) == (
+        [3, 1],
+        3,
+        "2",
+    )
 
 
 def test_the_policy_shows_permanent_types_and_gaps(records):
