@@ -30,6 +30,7 @@ _ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d(?:T[\d:.+Z-]*)?")
 _ADDRESS = re.compile(r"\b(?:info:|https?://)\S*")
 _TIME = r"[t ]\d\d:\d\d[\d:.]{0,13}(?:z|[+-]\d\d:?\d\d)?"
 _TIMESTAMP = re.compile(rf"(\d{{4}}-\d\d-\d\d){_TIME}")
+_ISO_BEFORE_COMMON_ERA = re.compile(r"(?<![^/])-(0\d{3})(?:-\d\d){0,2}\b")
 _DASHES = str.maketrans("‐‑−‒—―〜’", "---––––'")
 
 # What happened to the work after it was made.
@@ -59,8 +60,10 @@ _YEAR = re.compile(
     | (?P<year>[012]\d{{3}})(?!\d)
       (?:
           -(?:\d\d?|mm|xx|uu|\?\?)-(?:\d\d?|dd|xx|uu|\?\?)(?!\d)
+        | -\?\?
         # A short end, unless it is the day or month that opens a second date.
-        | \??(?P<joint>[ ]?[-–/][ ]?|[ ]or[ ])(?:c\.[ ]?|[?\[])?(?P<short>\d\d?)(?!\d)(?P<decade>'?s\b)?
+        | \??(?P<joint>[ ]?[-–/][ ]?|[ ]or[ ])(?:c\.[ ]?|[?\[])?
+          (?P<short>\d\d?)(?!\d)(?P<decade>'?s\b)?
           (?![./-]\d|\w{{0,2}}\.?[ ](?:de[ ])?[^\W\d]{{3,12}}\.?,?[ ](?:de[ ])?\d{{4}})
       )?
     | (?<![-–/.])(?P<stem>[12]\d\d(?=[-–?ux_*])|(?:1\d|20)(?=[-–?ux_]{{2}}|-\??(?:\]|$)))
@@ -140,6 +143,7 @@ def _tidy(text: str) -> str:
         text = unicodedata.normalize("NFKC", text).translate(_DASHES)
         text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
         text = _ERA_YEAR.sub(_gregorian_of_era, text)
+    text = _ISO_BEFORE_COMMON_ERA.sub(r"\1 bc", text)
     return " ".join(_ADDRESS.sub(" ", text.lower()).split())
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from index.errors import SheafError, UsageError
 from index.export.destination import written_aside
 from index.export.json_lines import fields_of
 from index.export.placed import Placed, place
+from index.files.queries import files_of, get_document, get_pages
 from index.mirror import Mirror
 from index.reading.common import Result, timestamp
 from index.records import record_id
@@ -37,13 +39,15 @@ _COLUMNS = {
         *("url", "verified_at"),
     ),
     "authority_links": ("record_id", "authority_id", "role"),
+    "pages": ("record_id", "file_id", "file_name", "page", "text"),
 }
-_INTEGERS = {"year_from", "year_to", "position"}
+_INTEGERS = {"year_from", "year_to", "position", "page"}
 _KEYS = {"catalogues": "name", "records": "id", "authorities": "id"}
 _REFERENCES = {
     "records": [("catalogue", "catalogues", "name"), ("parent_id", "records", "id")],
     "authorities": [("catalogue", "catalogues", "name")],
     "authority_links": [("record_id", "records", "id"), ("authority_id", "authorities", "id")],
+    "pages": [("record_id", "records", "id")],
 }
 _SEARCHED = {
     "records": (
@@ -51,6 +55,7 @@ _SEARCHED = {
         *("subjects", "places", "text"),
     ),
     "authorities": ("name", "other_names", "description"),
+    "pages": ("text",),
 }
 
 
@@ -122,13 +127,14 @@ def _rows(mirror: Mirror, names: Sequence[str]) -> Iterator[tuple[str, dict[str,
     for name, state in mirror.catalogues().items():
         if name in names:
             yield "catalogues", state._asdict() | {"verified_at": timestamp(state.verified_at)}
-    pages = mirror.store.scan(entries.c.catalogue.in_(names))
-    for placed in place(mirror, (entry for page in pages for entry in page)):
-        if placed.entry.record.entity == "record":
-            yield "records", _record_fields(placed)
-            yield from (("authority_links", link) for link in _links(placed.entry))
-        else:
-            yield "authorities", _authority_fields(placed)
+    for batch in mirror.store.scan(entries.c.catalogue.in_(names)):
+        for placed in place(mirror, batch):
+            if placed.entry.record.entity == "record":
+                yield "records", _record_fields(placed)
+                yield from (("authority_links", link) for link in _links(placed.entry))
+            else:
+                yield "authorities", _authority_fields(placed)
+        yield from (("pages", page) for page in _pages(mirror, batch))
 
 
 def _record_fields(placed: Placed) -> dict[str, Any]:
@@ -147,6 +153,16 @@ def _links(entry: Entry) -> Iterator[dict[str, str]]:
     for link in entry.record.authorities:
         authority_id = record_id(entry.catalogue, link.upstream_id)
         yield {"record_id": entry.id, "authority_id": authority_id, "role": link.role}
+
+
+def _pages(mirror: Mirror, batch: Sequence[Entry]) -> Iterator[dict[str, object]]:
+    ids = {entry.number: entry.id for entry in batch}
+    for file in chain.from_iterable(files_of(mirror.database, list(ids)).values()):
+        if file.state == "held" and (document := get_document(mirror.database, file.sha256)):
+            source = {"record_id": ids[file.entry], "file_id": file.id, "file_name": file.name}
+            for page in get_pages(mirror.database, document.sha256, 1, document.page_count):
+                if page.text:
+                    yield source | {"page": page.page, "text": page.text}
 
 
 def _stored(value: object) -> object:

@@ -4,7 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from index.records import AuthorityLink, Record
+from index.files.model import PDF, Document, Page
+from index.files.queries import files_of
+from index.files.writing import hold, set_outcome
+from index.records import AuthorityLink, FileLink, Record
 from index.store.writer import writing
 
 PILOT = AuthorityLink("pilot", "Ann Bell", "person", "creator")
@@ -68,6 +71,22 @@ def test_writing_it_again_leaves_no_trace_of_what_was_withdrawn(sheaf, file):
         writer.remove(["town:fonds"])
     assert sheaf.json("snapshot", file)["records"] == 1
     assert b"fonds" not in file.read_bytes()
+
+
+def test_pages_are_searchable_only_while_their_file_is_public(sheaf, file):
+    sheaf.store(Record("log", "Log", files=[FileLink("https://town.example/a.pdf", "a.pdf", PDF)]))
+    ((pdf,),) = files_of(sheaf.mirror.database, [sheaf.mirror.find("town:log").number]).values()
+    pages = [Page(1, "", "pdf", False, "Calm."), Page(2, "", "pdf", False, "A squall rose.")]
+    with writing(sheaf.mirror.database, "town") as writer:
+        hold(writer, pdf, Document("0" * 64, PDF, 10, 2), pages)
+    sheaf("snapshot", file)
+    search = "SELECT record_id, page FROM pages JOIN pages_fts('squall') f ON f.rowid = pages.rowid"
+    assert query(file, search) == [("town:log", 2)]
+
+    with writing(sheaf.mirror.database, "town") as writer:
+        set_outcome(writer, pdf, "refused", "closed")
+    sheaf("snapshot", file)
+    assert b"squall" not in file.read_bytes()
 
 
 def test_one_catalogue_can_be_taken_alone(sheaf, file):
