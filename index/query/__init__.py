@@ -1,0 +1,1 @@
+"""What people type, read into a tree that no search engine owns."""

@@ -1,0 +1,82 @@
+"""The fields of a Tantivy index, and what each counts for in the ranking."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import tantivy
+
+KEY = "number"
+"""The integer that documents are found, replaced and deleted by. Several may share one."""
+STEMS = "stems"
+"""The stems of a document's own text, from `index.text.stemming.stem_all`."""
+FACET_LABELS = "facet_labels"
+
+FACET_KEY_DIGITS = 14
+
+
+class TextField(NamedTuple):
+    """Holds `index.text.folding.searchable` text."""
+
+    weight: float
+    by_length: bool = True
+    """Whether a word counts for more when repeated, or in a shorter text (BM25)."""
+    stemmed: bool = True
+    """Whether its words are in `STEMS` too. If not, they match only as written."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    texts: Mapping[str, TextField]
+    stems_weight: float = 1.0
+    supporting: str | None = None
+    """A text field that may supply some of a query's words, but never all of them."""
+    headline: str | None = None
+    """A text field in which the query's words rank higher when they stand in its order."""
+    keys: Sequence[str] = ()
+    """Integer fields for `Has`."""
+    numbers: Sequence[str] = ()
+    """Integer fields for `Between`, for sorting and for reading back."""
+    sort_texts: Sequence[str] = ()
+    facets: Sequence[str] = ()
+    """Fields of labels for `Has` and for counting. Fill them with `add_facets`."""
+
+    def schema(self) -> tantivy.Schema:
+        builder = tantivy.SchemaBuilder()
+        builder.add_integer_field(KEY, indexed=True, fast=True)
+        builder.add_text_field(STEMS, tokenizer_name="whitespace", index_option="freq")
+        builder.add_text_field(FACET_LABELS, tokenizer_name="raw", index_option="basic")
+        for name in self.texts:
+            builder.add_text_field(name, tokenizer_name="whitespace")
+        for name in dict.fromkeys([*self.keys, *self.numbers, *self.facets]):
+            fast = name in self.numbers or name in self.facets
+            builder.add_integer_field(name, indexed=name in self.keys, fast=fast)
+        for name in self.sort_texts:
+            builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+        return builder.build()
+
+
+@lru_cache(maxsize=50_000)
+def facet_term(facet: str, label: str) -> tuple[int, str]:
+    """Give the number that a label is counted under, and the term that leads back to the label.
+
+    Tantivy counts numbers several times faster than strings. Labels that differ only in case or
+    in a cataloguer's closing punctuation share a number.
+    """
+    plain = unicodedata.normalize("NFC", label.casefold()).rstrip(" .,;:،")
+    digest = blake2b(f"{facet}:{plain}".encode(), digest_size=FACET_KEY_DIGITS // 2).hexdigest()
+    return int(digest, 16), digest + label
+
+
+def add_facets(document: dict[str, Any], facets: Mapping[str, Iterable[str]]) -> None:
+    terms: list[str] = []
+    for facet, labels in facets.items():
+        if labels:
+            # A value that a record repeats must count once.
+            keyed = dict([facet_term(facet, label) for label in labels])
+            document[facet] = list(keyed)
+            terms += keyed.values()
+    document[FACET_LABELS] = terms

@@ -1,0 +1,74 @@
+"""Run the query tree on one moment of a Tantivy index."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+import tantivy
+
+from index.query.tree import EVERYTHING, Has, Node, all_of
+from index.search.compiling import Compiler
+from index.search.engine import Order
+from index.search.layout import FACET_KEY_DIGITS, KEY, Layout
+
+_FACET_VALUES_PER_SEGMENT = 3000
+
+
+class Hits(NamedTuple):
+    total: int
+    addresses: list[tantivy.DocAddress]
+
+
+class Searcher:
+    def __init__(self, index: tantivy.Index, layout: Layout) -> None:
+        self.tantivy = index.searcher()
+        self.compiler = Compiler(self.tantivy, index.schema, layout)
+        self._spellings = lru_cache(maxsize=10_000)(self.compiler.spellings)
+
+    def hits(
+        self, query: tantivy.Query, order: Order | None = None, offset: int = 0, limit: int = 10
+    ) -> Hits:
+        """`query` comes from `self.compiler.compile`."""
+        # Tantivy refuses a limit of 0, and sets aside room for every hit that it is to skip.
+        if not limit or offset >= self.tantivy.num_docs:
+            counted = self.tantivy.search(query, 1, order_by_field=KEY)
+            return Hits(counted.count, [])  # type: ignore[attr-defined]
+        result = self.tantivy.search(
+            query,
+            limit,
+            offset=offset,
+            order_by_field=order.field if order else None,
+            order=tantivy.Order.Asc if order and not order.descending else tantivy.Order.Desc,
+        )
+        return Hits(result.count, [hit[1] for hit in result.hits])  # type: ignore[attr-defined]
+
+    def values(self, hits: Hits, field: str = KEY) -> list[int]:
+        """Read back `KEY`, or one of the layout's `numbers` that every document has."""
+        return cast("list[int]", self.tantivy.fast_field_values(field, hits.addresses))
+
+    def highest_key(self) -> int:
+        last = self.hits(self.compiler.compile(EVERYTHING), Order(KEY, descending=True), limit=1)
+        return max(self.values(last), default=-1)
+
+    def facets(
+        self, node: Node, query: tantivy.Query, names: Sequence[str], size: int
+    ) -> dict[str, list[tuple[str, int]]]:
+        """Count the commonest values of each facet among the matches of `node`, as compiled."""
+        options = {"size": size, "segment_size": _FACET_VALUES_PER_SEGMENT}
+        request = {name: {"terms": {"field": name, **options}} for name in names}
+        answer = self.tantivy.aggregate(query, request) if names else {}
+        facets: dict[str, list[tuple[str, int]]] = {}
+        for name in names:
+            counts = {self._label(b["key"]): b["doc_count"] for b in answer[name]["buckets"]}
+            # A segment reports only its commonest values, and Tantivy says when that lost some.
+            if answer[name].get("doc_count_error_upper_bound"):
+                counts = {label: self._count(node, name, label) for label in counts}
+            facets[name] = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        return facets
+
+    def _label(self, key: int) -> str:
+        return self._spellings(key)[0][FACET_KEY_DIGITS:]
+
+    def _count(self, node: Node, facet: str, label: str) -> int:
+        narrowed = self.compiler.compile(all_of([node, Has(facet, (label,))]))
+        return self.hits(narrowed, limit=0).total

@@ -1,0 +1,1 @@
+"""Folding, stemming and snippets: what every search engine and every query share."""

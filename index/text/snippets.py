@@ -1,0 +1,180 @@
+"""Find a query's words in text as the catalogue wrote it, and cut the best passage."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from whoosh.support.levenshtein import damerau_levenshtein
+
+from index.query.tree import Fuzzy, Node, Phrase, Prefix, Text, Word, sought_texts
+from index.text.folding import fold_keeping_apostrophes, folded_ends
+from index.text.stemming import shared_beginning, stem
+
+SNIPPET_LENGTH = 240
+_LEAD_IN = 50
+_MATCHES_WEIGHED = 30
+"""For each word of the query, in one text."""
+
+_WORD = re.compile("[^ ']+")
+_ELIDED_WORD = re.compile("[^ ']+(?:'+[^ ']+)+")
+
+Span = tuple[int, int]
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[Span]
+    """The start and end of each match in `text`, counted in code points."""
+
+
+class _Match(NamedTuple):
+    start: int
+    end: int
+    sought: Text
+
+
+def is_near(word: str, other: str, distance: int) -> bool:
+    if abs(len(word) - len(other)) > distance or len(set(word) - set(other)) > distance:
+        return False
+    return bool(damerau_levenshtein(word, other, limit=distance) <= distance)
+
+
+class Highlighter:
+    """`stemmer` arguments come from `stemmer_for`, given the languages of the text's record."""
+
+    def __init__(self, query: Node) -> None:
+        self._sought = list(dict.fromkeys(_unordered(sought_texts(query))))
+        self.seeks_words = bool(self._sought)
+
+    def highlights(self, text: str, stemmer: str = "en") -> list[Span]:
+        return _merged(self._matches(text, stemmer))
+
+    def snippet(
+        self, texts: Iterable[str], stemmer: str = "en", length: int = SNIPPET_LENGTH
+    ) -> Snippet:
+        """The passage with most of the query's words, or else the start of the first text."""
+        best: tuple[int, str, list[_Match], int] = (-1, "", [], 0)
+        for text in filter(None, texts):
+            matches = self._matches(text, stemmer)
+            variety, start = _densest(matches, length - _LEAD_IN)
+            if variety > best[0]:
+                best = (variety, text, matches, start)
+            if variety == len(self._sought):
+                break
+        _, text, matches, start = best
+        return _cut(text, _merged(matches), start, length)
+
+    def _matches(self, text: str, stemmer: str) -> list[_Match]:
+        if not self._sought:
+            return []
+        folded = fold_keeping_apostrophes(text)
+        found = [
+            _Match(start, end, sought)
+            for sought in self._sought
+            for start, end in islice(_occurrences(sought, folded, stemmer), _MATCHES_WEIGHED)
+        ]
+        found.sort(key=lambda match: match.start)
+        if not found or text.isascii():
+            return found
+        ends = folded_ends(text)
+        # A match takes in the marks after its last letter, which fold to nothing.
+        return [
+            _Match(
+                bisect_right(ends, start), bisect_right(ends, ends[bisect_left(ends, end)]), sought
+            )
+            for start, end, sought in found
+        ]
+
+
+def _unordered(texts: Iterable[Text]) -> Iterator[Text]:
+    for text in texts:
+        if isinstance(text, Phrase) and text.slop:
+            yield from (Phrase((word,)) for word in text.words)
+        else:
+            yield text
+
+
+def _occurrences(sought: Text, folded: str, stemmer: str) -> Iterator[Span]:
+    match sought:
+        case Word(text):
+            wanted = stem(text, stemmer)
+            for word in _words_holding(shared_beginning(wanted), folded):
+                if stem(word[0], stemmer) == wanted:
+                    yield word.span()
+            if "'" in folded:
+                for word in _elided_words(folded):
+                    if stem(word[0].replace("'", ""), stemmer) == wanted:
+                        yield word.span()
+        case Prefix(text):
+            holding = _words_holding(text, folded)
+            yield from (word.span() for word in holding if word[0].startswith(text))
+        case Fuzzy(text, _, distance):
+            every = _WORD.finditer(folded)
+            yield from (word.span() for word in every if is_near(word[0], text, distance))
+        case Phrase(words):
+            for first in _words_holding(words[0], folded):
+                run = list(islice(_WORD.finditer(folded, first.start()), len(words)))
+                if tuple(word[0] for word in run) == words:
+                    yield first.start(), run[-1].end()
+
+
+def _around(needle: str, folded: str) -> Iterator[Span]:
+    """Each stretch between spaces that holds the needle. Far faster than reading every word."""
+    position = folded.find(needle) if needle else -1
+    while position >= 0:
+        end = folded.find(" ", position)
+        end = len(folded) if end < 0 else end
+        yield folded.rfind(" ", 0, position) + 1, end
+        position = folded.find(needle, end)
+
+
+def _words_holding(needle: str, folded: str) -> Iterator[re.Match[str]]:
+    for start, end in _around(needle, folded):
+        yield from _WORD.finditer(folded, start, end)
+
+
+def _elided_words(folded: str) -> Iterator[re.Match[str]]:
+    for start, end in _around("'", folded):
+        first = _WORD.search(folded, start, end)
+        if first and (word := _ELIDED_WORD.match(folded, first.start(), end)):
+            yield word
+
+
+def _densest(matches: list[_Match], width: int) -> tuple[int, int]:
+    """Give how many different parts of the query the best window holds, and where it starts."""
+    best = (0, 0)
+    starts = [match.start for match in matches]
+    for first, start in enumerate(starts):
+        window = matches[first : bisect_right(starts, start + width)]
+        variety = len({match.sought for match in window})
+        if variety > best[0]:
+            best = (variety, start)
+    return best
+
+
+def _merged(matches: list[_Match]) -> list[Span]:
+    spans: list[Span] = []
+    for start, end, _ in matches:
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _cut(text: str, spans: list[Span], focus: int, length: int) -> Snippet:
+    start = max(0, min(focus - _LEAD_IN, len(text) - length))
+    end = min(len(text), start + length)
+    if start and (space := text.find(" ", start, focus)) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", end - 30, end)) > focus:
+        end = space
+    opening, closing = "…" if start else "", "…" if end < len(text) else ""
+    shift = len(opening) - start
+    passage = text[start:end].replace("\n", " ").replace("\r", " ").replace("\t", " ")
+    return Snippet(
+        opening + passage + closing,
+        [(max(a, start) + shift, min(b, end) + shift) for a, b in spans if a < end and b > start],
+    )
