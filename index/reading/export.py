@@ -1,5 +1,7 @@
-"""Citing or exporting one record."""
+"""Citing or exporting records."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated
 
 from pydantic import Field
@@ -16,6 +18,8 @@ from index.reading.common import (
     offset_of,
     timestamp,
 )
+from index.store.entries import Entry
+from index.store.tables import entries
 
 # Quotes and line breaks double in size when the answer is sent as JSON.
 PIECE_CHARACTERS = RESULT_CHARACTERS // 2
@@ -57,3 +61,10 @@ def export_record(
         text=piece,
         next_cursor=cursor_after(offset, len(piece), len(text)),
     )
+
+
+def all_records(mirror: Mirror, catalogue: str | None = None) -> Iterator[Entry]:
+    """Stream every served record from the store itself, in the order they arrived."""
+    names = {mirror.catalogue(catalogue).name} if catalogue else set(mirror.catalogues())
+    served = entries.c.catalogue.in_(names - mirror.withheld())
+    return chain.from_iterable(mirror.store.scan(served, entries.c.entity == "record"))
