@@ -49,7 +49,6 @@ class Client:
         catalogue: Catalogue,
         settings: HarvestSettings,
         *,
-        stop: threading.Event | None = None,
         attempts: int = ATTEMPTS,
         on_wait: Callable[[float], None] = lambda seconds: None,
     ) -> None:
@@ -58,7 +57,7 @@ class Client:
         self.origin = _url(catalogue.url)
         self.requests = 0
         self.retries = 0
-        self._stop = stop or threading.Event()
+        self._stop = threading.Event()
         self._attempts = attempts
         self._on_wait = on_wait
         self._transports: dict[tuple[str, str], httpx.HTTPTransport] = {}
@@ -167,7 +166,12 @@ class Client:
         if self._stop.is_set() or (seconds > 0 and self._stop.wait(seconds)):
             raise StoppedError
 
+    def stop(self) -> None:
+        """Make every wait and every later request, in any thread, raise `StoppedError`."""
+        self._stop.set()
+
     def close(self) -> None:
+        self.stop()
         for transport in list(self._transports.values()):
             transport.close()
 
@@ -179,6 +183,7 @@ class Client:
 
     def _retrying(self, url: httpx.URL, attempt: Callable[[bool], T], attempts: int | None) -> T:
         started, asked_for, failures = time.monotonic(), 0.0, 0
+        causes: set[str] = set()
         while True:
             try:
                 return attempt(failures > 0)
@@ -192,6 +197,7 @@ class Client:
             except PassingError as error:
                 fault = error
             failures += 1
+            causes.add(str(fault))
             spent = time.monotonic() - started - asked_for
             asked_for += fault.retry_after or 0
             if asked_for > self.settings.max_wait:
@@ -200,7 +206,7 @@ class Client:
                 ) from fault
             out_of_time = failures > 1 and spent > GIVE_UP_SECONDS
             if out_of_time or failures >= min(attempts or ATTEMPTS, self._attempts):
-                kind = BrokenPageError if fault.broken else UnavailableError
+                kind = BrokenPageError if fault.broken and len(causes) == 1 else UnavailableError
                 tries = f" ({failures} attempts)" if failures > 1 else ""
                 raise kind(f"Cannot read from {url.netloc.decode()}: {fault}{tries}.") from fault
             self.retries += 1

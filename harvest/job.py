@@ -6,14 +6,10 @@ from typing import Protocol
 
 from pydantic import BaseModel, Field
 
-from harvest.catalogue import Catalogue, HarvestSettings
+from harvest.catalogue import Catalogue
 from harvest.client import Client
-from harvest.files.settings import FileSettings
+from harvest.settings import RunSettings
 from index.mirror import Mirror
-
-
-class RunSettings(FileSettings, HarvestSettings):
-    """All that a harvest needs to know."""
 
 
 class Progress(Protocol):
@@ -50,6 +46,7 @@ class Report(BaseModel):
     retries: int = 0
     seconds: float = 0
     notes: list[str] = []
+    warnings: list[str] = []
     error: str | None = None
 
 
@@ -63,10 +60,12 @@ class Job:
     full: bool = False
     """Reread every record and recheck every file."""
     limit: int | None = None
-    """Stop after about this many records."""
+    """Stop after storing this many new or changed records."""
     tally: Counter[str] = field(default_factory=Counter)
     """Counts, under the names of `Report`'s fields."""
     notes: Counter[str] = field(default_factory=Counter)
     """Things to tell the operator, counted by wording. They name no record."""
+    warnings: set[str] = field(default_factory=set)
+    """What even a quiet run prints, though it counts as complete."""
     problems: list[str] = field(default_factory=list)
     """Why the run, though it goes on, cannot be called complete. They name no record."""

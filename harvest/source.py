@@ -32,10 +32,12 @@ class Check:
     reason: str = ""
     nominated: Sequence[str] = ()
     """Ids to check too if they are not held. Its authorities with a page need no mention."""
+    order: Sequence[str] = ()
+    """Its siblings and itself in the catalogue's order, if learnt on the way."""
 
     @classmethod
-    def public(cls, item: Item, nominated: Sequence[str] = ()) -> Self:
-        return cls(Visibility.PUBLIC, item, nominated=nominated)
+    def public(cls, item: Item, nominated: Sequence[str] = (), order: Sequence[str] = ()) -> Self:
+        return cls(Visibility.PUBLIC, item, nominated=nominated, order=order)
 
     @classmethod
     def hidden(cls) -> Self:
@@ -58,6 +60,8 @@ class Batch:
     """Present, but with nothing to read. Neither stored nor removed."""
     hidden: list[str] = field(default_factory=list)
     """Announced as deleted, or seen to be closed."""
+    orders: list[Sequence[str]] = field(default_factory=list)
+    """For some parents, the ids of their children in the catalogue's order."""
     resume: str | None = None
     """Given back to `read` to carry on after this batch."""
     mark: str | None = None
@@ -68,6 +72,8 @@ class Batch:
     """Why the walk may have skipped something. The run then lists the catalogue again."""
     short: bool = False
     """The walk ended below the catalogue's own count, so absence from it proves even less."""
+    optional: bool = False
+    """A sweep would find every change in this walk, which may be dropped if it brings none."""
     notes: list[str] = field(default_factory=list)
     """Things to tell the operator, counted by wording. They name no record."""
 
@@ -96,6 +102,9 @@ class Source(Protocol):
 
     recheck_days: float | None = None
     """Where a listing cannot show every change, check each held item again this often."""
+
+    listing_proves_public: bool = False
+    """Whether a set-aside item that is listed again, unchanged, may return without a check."""
 
     def __init__(self, catalogue: Catalogue, client: Client) -> None: ...
 

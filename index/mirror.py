@@ -1,6 +1,7 @@
 """One home folder's mirror, as every reader and the harvest see it."""
 
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,8 @@ class Mirror:
         self.max_age_days = max_age_days
         self.database = Database(home / "mirror.db", "mirror")
         self.store = Store(self.database)
+        self.on_read: Callable[[Entry], None] = lambda entry: None
+        """Told of each entry that `find` returns. It must not keep the reader waiting."""
 
     @cached_property
     def private(self) -> Database:
@@ -69,6 +72,7 @@ class Mirror:
             # A finding aid's components can share its address, which then means the whole.
             for match in sorted(matches, key=lambda match: match.part_of is not None):
                 if match.catalogue not in withheld:
+                    self.on_read(match)
                     return match
         raise NotFoundError(
             f"No public record {reference[:200]!r} is in the mirror. Search for it to find its id."

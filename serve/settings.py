@@ -10,10 +10,10 @@ from typing import Any, Literal, get_origin
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
-from harvest.catalogue import Catalogue, HarvestSettings
+from harvest.catalogue import Catalogue
 from harvest.deposits.settings import DepositSettings
-from harvest.files.settings import FileSettings
 from harvest.proposals.settings import ProposalSettings
+from harvest.settings import RunSettings
 from index.errors import UsageError
 from serve.auth.settings import AuthSettings
 from serve.retention.settings import RetentionSettings
@@ -31,8 +31,7 @@ class Settings(
     ProposalSettings,
     AuthSettings,
     WebSettings,
-    FileSettings,
-    HarvestSettings,
+    RunSettings,
 ):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

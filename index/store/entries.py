@@ -17,13 +17,14 @@ decode_record = json.Decoder(Record).decode
 
 
 class Entry(Struct, gc=False):
-    """A held record or authority. Its `record` has no `parent` or `files`: both can be hidden."""
+    """A held record or authority. Its `record` has no `parent`, `position` or `files`."""
 
     number: int
     id: str
     catalogue: str
     parent_id: str | None
     """Set only while the parent is held."""
+    position: int
     part_of: str | None
     added_at: float
     changed_at: float
@@ -52,8 +53,8 @@ def in_catalogue(name: str, column: ColumnElement[str] = entries.c.id) -> Column
 
 
 SELECT_ENTRIES = select(
-    *entries.c["number", "id", "catalogue", "parent_id", "part_of", "added_at", "changed_at"],
-    *entries.c["verified_at", "doubted_at"],
+    *entries.c["number", "id", "catalogue", "parent_id", "position", "part_of", "added_at"],
+    *entries.c["changed_at", "verified_at", "doubted_at"],
     catalogues.c.verified_at,
     entries.c.body,
     entries.c.sequence,
@@ -76,6 +77,7 @@ def entries_of(rows: Iterable[Any]) -> list[Entry]:
             identifier,
             catalogue,
             parent_id,
+            position,
             part_of,
             added_at,
             changed_at,
@@ -88,6 +90,7 @@ def entries_of(rows: Iterable[Any]) -> list[Entry]:
             identifier,
             catalogue,
             parent_id,
+            position,
             part_of,
             added_at,
             changed_at,
@@ -157,7 +160,7 @@ class Store:
 
     def place_among_siblings(self, entry: Entry) -> int:
         """How many siblings come before it."""
-        earlier = tuple_(*_IN_ORDER) < (entry.record.position, entry.number)
+        earlier = tuple_(*_IN_ORDER) < (entry.position, entry.number)
         query = select(func.count()).where(entries.c.parent_id == entry.parent_id, earlier)
         with self.database.reading() as connection:
             return connection.execute(query).scalar_one() if entry.parent_id else 0
@@ -186,7 +189,7 @@ class Store:
     def _counts(self, column: ColumnElement[str], values: Sequence[str]) -> dict[str, int]:
         query = select(column, func.count()).where(column.in_(values)).group_by(column)
         with self.database.reading() as connection:
-            return {value: count for value, count in connection.execute(query)}
+            return dict(connection.execute(query).all())
 
     def head(self) -> Head:
         """Which store this is, and the sequence number of its latest change."""

@@ -52,19 +52,32 @@ class Writer:
         self._authorities = 0
         self._erased = False
 
-    def put(self, items: Sequence[Item], taken_down: Container[str] = ()) -> dict[str, int]:
-        """Store items as just seen by a visitor. Returns the numbers of their entries, by id."""
+    def put(
+        self, items: Sequence[Item], taken_down: Container[str] = (), met: Container[int] = ()
+    ) -> dict[str, int]:
+        """Store items as just seen by a visitor. Returns the numbers of their entries, by id.
+
+        Of an item that was already `met` in the same walk, the later stamp wins.
+        """
         prefix = record_id(self.catalogue, "")
         incoming: dict[str, Incoming] = {}
         for item in items:
             identifier = prefix + item.record.upstream_id
-            if identifier in taken_down:
+            twin = incoming.get(identifier)
+            if identifier in taken_down or (twin and item.stamp < (twin.stamp or "")):
                 continue
             incoming[identifier] = Incoming(item.record, item.stamp, None)
             for part in item.parts:
                 if (part_id := prefix + part.upstream_id) not in taken_down:
                     incoming[part_id] = Incoming(part, None, identifier)
         held = self._held(_HELD_BY_ID, list(incoming))
+        if outdated := {
+            identifier
+            for identifier, row in held.items()
+            if row.number in met and (incoming[identifier].stamp or "") < (row.stamp or "")
+        }:
+            kept = [item for item in items if prefix + item.record.upstream_id not in outdated]
+            return self.put(kept, taken_down)
         parts = self._held(_HELD_BY_WHOLE, list(held))
         self._remove([row for part_id, row in parts.items() if part_id not in incoming])
         return self._store(incoming, held, taken_down)
@@ -74,6 +87,12 @@ class Writer:
         rows = self._held(_HELD_BY_ID, ids)
         rows |= self._held(_HELD_BY_WHOLE, list(rows))
         self._remove(list(rows.values()), counted=counted)
+
+    def arrange(self, ids: Sequence[str]) -> None:
+        """Put siblings in this order. Ids that are not held keep their place free."""
+        if ids:
+            by_id = update(entries).where(entries.c.id == bindparam("which"))
+            self.connection.execute(by_id, [{"which": i, "position": n} for n, i in enumerate(ids)])
 
     def touch(self, numbers: Collection[int]) -> None:
         """Have the index read these entries again, because something around them changed."""
@@ -117,7 +136,9 @@ class Writer:
         changed: list[tuple[str, Incoming, bytes, str]] = []
         confirmed: list[dict[str, object]] = []
         for identifier, new in incoming.items():
-            body = _encode(new.record)
+            # A new sibling shifts the others, which is no change to them.
+            placed = new.record.position
+            body = _encode(structs.replace(new.record, position=0) if placed else new.record)
             digest = blake2b(body, digest_size=8).hexdigest()
             old = held.get(identifier)
             if old is None or old.digest != digest or old.part_of != new.part_of:
@@ -125,7 +146,7 @@ class Writer:
                 continue
             numbers[identifier] = old.number
             self.tally["unchanged"] += old.entity == "record"
-            confirmed.append({"which": old.number, "stamp": new.stamp})
+            confirmed.append({"which": old.number, "stamp": new.stamp, "position": placed})
         if confirmed:
             seen = _UPDATE.values(verified_at=self.now, doubted_at=None)
             self.connection.execute(seen, confirmed)
@@ -144,7 +165,7 @@ class Writer:
             number = numbers[identifier] = sequence if old is None else old.number
             parent_id = awaited = None
             if record.parent or record.files:
-                body = _encode(structs.replace(record, parent="", files=()))
+                body = _encode(structs.replace(record, parent="", position=0, files=()))
             if record.parent and record.parent != record.upstream_id:
                 parent_id = prefix + record.parent
                 if parent_id not in incoming and parent_id not in held_parents:

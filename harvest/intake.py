@@ -1,0 +1,190 @@
+"""Committing what a source reports, and remembering what this run has accounted for."""
+
+from collections.abc import Callable, Sequence
+
+from harvest.errors import BlockedError, UnavailableError, UpstreamError
+from harvest.job import Job
+from harvest.source import Batch, Check, Source, Visibility
+from index.records import Item, record_id
+from index.store.catalogues import set_state
+from index.store.holdings import Holdings
+from index.store.private import SetAside, Takedowns
+from index.store.writer import writing
+
+MAX_FAILED_CHECKS_IN_A_ROW = 8
+
+
+class LimitReachedError(Exception):
+    """The run has stored as many records as it was asked to."""
+
+
+class Numbers:
+    """A set of entry numbers at one bit each, so that memory hardly grows with a catalogue."""
+
+    def __init__(self) -> None:
+        self._bits = bytearray()
+
+    def add_all(self, numbers: Sequence[int]) -> None:
+        bits = self._bits
+        if numbers and (missing := (max(numbers) >> 3) + 1 - len(bits)) > 0:
+            bits.extend(bytes(missing))
+        for number in numbers:
+            bits[number >> 3] |= 1 << (number & 7)
+
+    def __contains__(self, number: object) -> bool:
+        assert isinstance(number, int)
+        return number >> 3 < len(self._bits) and bool(self._bits[number >> 3] >> (number & 7) & 1)
+
+    def __len__(self) -> int:
+        return int.from_bytes(self._bits).bit_count()
+
+
+class Intake:
+    def __init__(
+        self, job: Job, source: Source, on_stored: Callable[[int], None] = lambda count: None
+    ) -> None:
+        self.job = job
+        self.source = source
+        self.holdings = Holdings(job.mirror.store, job.catalogue.name)
+        self.aside = SetAside(job.mirror.private, job.catalogue.name)
+        self.listed = Numbers()
+        """Held entries that the listing of the whole catalogue has shown."""
+        self.read = Numbers()
+        """Entries read in full during this run."""
+        self.wanted: dict[str, str] = {}
+        """Nominated ids that are still to be read, with their stamps."""
+        self.checked: set[str] = set()
+        self.unknown: dict[str, str] = {}
+        """Why each of these ids could not be checked."""
+        self._takedowns = Takedowns(job.mirror.private)
+        self._on_stored = on_stored
+        self._announced: set[int] = set()
+        self._any_aside = self.aside.count() > 0
+        self._failures = 0
+
+    def absorb(self, batch: Batch, **state: object) -> None:
+        """Commit a batch together with `state`, so that a crash cannot skip its records."""
+        self.job.notes.update(batch.notes)
+        items, hidden = self._undisputed(batch)
+        self._nominate(batch.listed)
+        if batch.blank:
+            self.job.notes["Records that came with no metadata"] += len(batch.blank)
+            self.listed.add_all([held[0] for held in self.holdings.stamps(batch.blank).values()])
+            self.checked.update(batch.blank)
+        while self.job.limit is not None and len(items) > (room := self._room()):
+            self.commit(items[:room], hidden)
+            items, hidden = items[room:], []
+        self.commit(items, hidden, orders=batch.orders, **state)
+
+    def commit(
+        self,
+        items: Sequence[Item],
+        hidden: Sequence[str] = (),
+        orders: Sequence[Sequence[str]] = (),
+        **state: object,
+    ) -> None:
+        if not (items or hidden or orders or state):
+            return
+        name = self.job.catalogue.name
+        with writing(self.job.mirror.database, name) as writer:
+            # Read under the write lock, so that a takedown cannot slip between two pages.
+            numbers = writer.put(items, self._takedowns.ids(name), self.read)
+            writer.remove(self.holdings.full_ids(hidden))
+            for order in orders:
+                writer.arrange(self.holdings.full_ids(order))
+            if state:
+                set_state(writer.connection, name, **state)
+        self.job.tally.update(writer.tally)
+        stored = list(numbers.values())
+        self.read.add_all(stored)
+        self.listed.add_all(stored)
+        self._on_stored(len(stored) - writer.tally["unchanged"])
+        if self.wanted or self._any_aside:
+            settled = [item.record.upstream_id for item in items]
+            for upstream_id in settled:
+                self.wanted.pop(upstream_id, None)
+            if self._any_aside:
+                self.aside.forget([*settled, *hidden])
+
+    def withhold(self, upstream_ids: Sequence[str]) -> None:
+        """Remove items whose copies have just been set aside."""
+        with writing(self.job.mirror.database, self.job.catalogue.name) as writer:
+            writer.remove(self.holdings.full_ids(upstream_ids))
+        self.job.tally["set_aside"] += writer.tally["removed"]
+
+    def check(self, upstream_id: str, *, remove: bool = True) -> Visibility:
+        """Ask for one item as a visitor, and make the mirror follow a clear answer."""
+        if self.job.limit is not None:
+            self._room()
+        stamp = self.wanted.pop(upstream_id, "")
+        self.checked.add(upstream_id)
+        check = self.ask(upstream_id)
+        if check.visibility is Visibility.UNKNOWN:
+            self.unknown[upstream_id] = check.reason
+        elif check.visibility is Visibility.HIDDEN:
+            self.commit([], [upstream_id] if remove else [])
+        elif item := check.item:
+            _, held_stamp = self.holdings.stamps([upstream_id]).get(upstream_id, (0, ""))
+            # The next sweep compares against the listing, so its stamp is the one to keep.
+            item.stamp = stamp or item.stamp or held_stamp or ""
+            self.commit([item], orders=[check.order])
+        held = self.holdings.stamps(check.nominated) if check.nominated else {}
+        for other in check.nominated:
+            if other not in held and other not in self.checked:
+                self.wanted.setdefault(other, "")
+        return check.visibility
+
+    def ask(self, upstream_id: str) -> Check:
+        try:
+            check = self.source.check(upstream_id, self.holdings.record(upstream_id))
+        except BlockedError:
+            raise
+        except UpstreamError as error:
+            self._failures += 1
+            if isinstance(error, UnavailableError) and self._failures >= MAX_FAILED_CHECKS_IN_A_ROW:
+                raise
+            # The reason is stored and shown, so it must not name the record.
+            return Check.unknown(str(error).replace(upstream_id, "…"))
+        self._failures = 0
+        return check
+
+    def drop_taken_down(self) -> None:
+        name = self.job.catalogue.name
+        if taken_down := self._takedowns.ids(name):
+            for upstream_id in [i for i in self.wanted if record_id(name, i) in taken_down]:
+                del self.wanted[upstream_id]
+
+    def _room(self) -> int:
+        room = (self.job.limit or 0) - self.job.tally["added"] - self.job.tally["changed"]
+        if room <= 0:
+            raise LimitReachedError
+        return room
+
+    def _undisputed(self, batch: Batch) -> tuple[list[Item], list[str]]:
+        """An id that one run gives as both live and deleted is left to a direct check."""
+        self._announced.update(map(hash, batch.hidden))
+        if not self._announced:
+            return batch.items, batch.hidden
+        live = [item.record.upstream_id for item in batch.items]
+        disputed = {upstream_id for upstream_id in live if hash(upstream_id) in self._announced}
+        held = self.holdings.stamps(batch.hidden)
+        disputed.update(i for i, (number, _) in held.items() if number in self.read)
+        self.wanted |= dict.fromkeys(disputed, "")
+        items = [item for item in batch.items if item.record.upstream_id not in disputed]
+        return items, [i for i in batch.hidden if i in held or self._any_aside]
+
+    def _nominate(self, listed: list[tuple[str, str]]) -> None:
+        if not listed:
+            return
+        held = self.holdings.stamps([upstream_id for upstream_id, _ in listed])
+        self.listed.add_all([number for number, _ in held.values()])
+        # With no stamp to go by, only rereading shows a change, unless rechecks see to that.
+        reread_unstamped = self.source.recheck_days is None
+        for upstream_id, stamp in listed:
+            number, held_stamp = held.get(upstream_id, (0, None))
+            if stamp and stamp == held_stamp:
+                continue
+            if number in self.read and stamp <= (held_stamp or ""):
+                continue
+            if upstream_id not in self.checked and (stamp or not number or reread_unstamped):
+                self.wanted[upstream_id] = stamp

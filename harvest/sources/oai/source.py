@@ -1,0 +1,262 @@
+"""The `oai` source: any OAI-PMH repository, in any format that Sheaf reads."""
+
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import timedelta
+from functools import cached_property
+from itertools import groupby
+from urllib.parse import quote
+
+from msgspec import Struct, field, json
+
+from harvest.catalogue import Catalogue
+from harvest.client import Client
+from harvest.errors import BadReplyError, BrokenPageError, UnavailableError
+from harvest.formats import read_payload
+from harvest.source import Batch, Check, Found, Source, Visibility
+from harvest.sources.oai.detection import detect_oai
+from harvest.sources.oai.endpoint import Endpoint, NotOaiError, OaiError
+from harvest.sources.oai.lists import Header, Page, headers_of, moment_of, pages, written
+from harvest.sources.oai.repository import identify, set_names
+from harvest.sources.oai.windows import Window, Windows
+from index.records import Item, Record
+
+OVERLAP = timedelta(days=2)
+"""Covers a wrong clock, local time passed off as UTC, and an index that runs late."""
+
+MIN_TO_GATHER = 5
+GATHER_WINDOW = 500
+
+
+class Mark(Struct):
+    """How far a read got."""
+
+    asked_at: str = ""
+    """The server's own time at the first page."""
+    newest: str = ""
+    set_names: set[int] = field(default_factory=set)
+    """Checksums of the set names that records carry."""
+
+
+class Place(Struct):
+    windows: list[Window]
+    mark: Mark
+
+
+class OaiSource(Source):
+    listing_proves_public = True
+
+    def __init__(self, catalogue: Catalogue, client: Client) -> None:
+        self.catalogue = catalogue
+        self.client = client
+        self.endpoint = Endpoint(client, catalogue.url)
+        self.prefix = catalogue.format or "oai_dc"
+        self._seconds = False
+        self._named_sets: set[str] = set()
+        # Whether headers can be trusted to say if a record is in the chosen sets.
+        self._headers_show_scope: bool | None = None
+        invenio = re.fullmatch(r"(.*)/oai2d/?", catalogue.url)
+        self._record_pages = f"{invenio[1]}/records/" if invenio else ""
+
+    @classmethod
+    def detect(cls, wanted: Catalogue, client: Client) -> Found | None:
+        return detect_oai(wanted, client)
+
+    def begin(self) -> None:
+        self._seconds = identify(self.endpoint).seconds
+
+    def read(self, since: str | None, resume: str | None) -> Iterator[Batch]:
+        if resume:
+            yield from self._read(json.decode(resume, type=Place), optional=False)
+            return
+        last = json.decode(since, type=Mark) if since else Mark()
+        start = moment_of(min(last.asked_at, last.newest or last.asked_at))
+        # A set that was renamed or closed changes its records without moving their datestamps.
+        if start is None or start.year < 1970 or not self._still_named(last.set_names):
+            yield from self._read(Place(self._windows(), Mark()), optional=False)
+            return
+        asked_at, newest = moment_of(last.asked_at), moment_of(last.newest)
+        # With datestamps in days, only a reread finds a second edit on the day of the last run.
+        settled = bool(asked_at and newest and newest + OVERLAP < asked_at)
+        starts = [written(start - OVERLAP, seconds=s) for s in (self._seconds, False)]
+        for bound in dict.fromkeys([*starts, ""]):
+            try:
+                place = Place(self._windows(bound), Mark("", last.newest, last.set_names))
+                yield from self._read(place, optional=settled or "T" in last.newest)
+                return
+            except OaiError as error:
+                if error.code != "badArgument" or not bound:
+                    raise
+                self._seconds = False
+
+    def listing(self) -> Iterator[Batch]:
+        windows = self._walk("ListIdentifiers", self._windows())
+        for page in windows:
+            batch = self._batch(page, windows)
+            batch.listed = [(h.identifier, h.stamp) for h in page.headers if not h.deleted]
+            yield batch
+
+    def gather(self, wanted: Mapping[str, str]) -> Iterator[Batch]:
+        """Read windows of datestamps, leaving any that breaks or brings too little to GetRecord."""
+        by_stamp = sorted(wanted, key=wanted.__getitem__)
+        failures = 0
+        for _, run in groupby(enumerate(by_stamp), lambda numbered: numbered[0] // GATHER_WINDOW):
+            ids = [identifier for _, identifier in run if identifier in wanted]
+            if len(ids) < MIN_TO_GATHER or failures > 1:
+                continue
+            start, end = moment_of(wanted[ids[0]]), moment_of(wanted[ids[-1]])
+            bounds = ["", ""]
+            if start and end and end.year < 9999:
+                beyond = end + (timedelta(seconds=1) if self._seconds else timedelta(days=1))
+                bounds = [written(bound, seconds=self._seconds) for bound in (start, beyond)]
+            try:
+                for window in self._windows(*bounds):
+                    yield from self._gather(window, wanted)
+                failures = 0
+            except (BrokenPageError, BadReplyError):
+                failures += 1
+
+    def check(self, upstream_id: str, held: Record | None) -> Check:
+        try:
+            answer = self.endpoint.ask(
+                "GetRecord", attempts=3, identifier=upstream_id, metadataPrefix=self.prefix
+            )
+        except OaiError as error:
+            if error.code in ("idDoesNotExist", "cannotDisseminateFormat"):
+                return Check.hidden()
+            return Check.unknown(f"the repository answered {error.code}")
+        except NotOaiError as error:
+            if error.status in (404, 410):
+                return Check.hidden()
+            raise
+        except BrokenPageError:
+            # InvenioRDM answers 500 for a deleted record, so ask for its page instead.
+            if held and self._page_is_gone(held):
+                return Check.hidden()
+            raise
+        header = next((h for h in headers_of(answer.content) if h.identifier == upstream_id), None)
+        if header is None:
+            return Check.unknown("the repository answered with another record")
+        if header.deleted or (self._headers_show_scope and not self._in_scope(header)):
+            return Check.hidden()
+        batch = self._with_items(Batch(), [header])
+        return Check.hidden() if batch.hidden else Check(Visibility.PUBLIC, *batch.items)
+
+    def _windows(self, start: str = "", end: str = "") -> list[Window]:
+        return [Window(name, start, end) for name in self.catalogue.sets or [""]]
+
+    def _pages(self, verb: str, window: Window, attempts: int | None = None) -> Iterator[Page]:
+        arguments = {"metadataPrefix": self.prefix, **window.arguments()}
+        return pages(self.endpoint, verb, arguments, window.token, attempts=attempts)
+
+    def _walk(self, verb: str, windows: list[Window]) -> Windows:
+        return Windows(
+            windows,
+            lambda window: self._pages(verb, window),
+            connections=self.catalogue.connections,
+            seconds=self._seconds,
+        )
+
+    def _read(self, place: Place, *, optional: bool) -> Iterator[Batch]:
+        windows, mark = self._walk("ListRecords", place.windows), place.mark
+        for page in windows:
+            batch = self._with_items(self._batch(page, windows), page.headers)
+            mark.asked_at = mark.asked_at or page.date
+            mark.newest = max([mark.newest, *(header.stamp for header in page.headers)])
+            mark.set_names |= {self._checksum(spec) for spec in self._named_sets}
+            self._named_sets.clear()
+            batch.mark = json.encode(mark).decode() if mark.asked_at else None
+            batch.optional = optional
+            if windows.unfinished:
+                batch.resume = json.encode(Place(windows.unfinished, mark)).decode()
+            yield batch
+
+    def _gather(self, window: Window, wanted: Mapping[str, str]) -> Iterator[Batch]:
+        spare_pages = 3
+        for page in self._pages("ListRecords", window, attempts=2):
+            useful = [header for header in page.headers if header.identifier in wanted]
+            yield self._with_items(Batch(), useful)
+            spare_pages += len(useful) - 1
+            if spare_pages <= 0 or not wanted:
+                return
+
+    def _batch(self, page: Page, windows: Windows) -> Batch:
+        if self.catalogue.sets and self._headers_show_scope is not False:
+            self._headers_show_scope = all(h.deleted or self._in_scope(h) for h in page.headers)
+        batch = Batch(expected=windows.expected, short=page.short)
+        batch.hidden = [header.identifier for header in page.headers if header.deleted]
+        if page.gap:
+            batch.gap = "a page had to be asked for twice"
+        if not windows.unfinished and windows.fell_short:
+            batch.gap = "its date windows do not add up to the whole list"
+            self.catalogue = self.catalogue.model_copy(update={"connections": 1})
+        if page.repaired:
+            batch.notes.append("Pages whose XML needed repair")
+        return batch
+
+    def _with_items(self, batch: Batch, headers: list[Header]) -> Batch:
+        batch.hidden = []
+        for identifier, stamp, deleted, sets, payload in headers:
+            if deleted:
+                batch.hidden.append(identifier)
+            elif payload is None:
+                batch.blank.append(identifier)
+            elif records := read_payload(payload, identifier, self.catalogue.url):
+                record = records[0]
+                if sets:
+                    self._add_set_names(record, sets)
+                if not record.url:
+                    record.url = self._fallback_url(identifier)
+                batch.items.append(Item(record, stamp, records[1:]))
+                for part in batch.items[-1].parts:
+                    part.url = part.url or record.url
+            else:
+                batch.hidden.append(identifier)
+        return batch
+
+    def _fallback_url(self, identifier: str) -> str:
+        """Something to cite for a record that names no page of its own."""
+        if self._record_pages:
+            return self._record_pages + quote(identifier.rpartition(":")[2], safe="")
+        plain = _PLAIN_IDENTIFIER.fullmatch(identifier)
+        return self._get_record_url + (identifier if plain else quote(identifier, safe=":/"))
+
+    @cached_property
+    def _get_record_url(self) -> str:
+        url = self.catalogue.url + ("&" if "?" in self.catalogue.url else "?")
+        return f"{url}verb=GetRecord&metadataPrefix=oai_dc&identifier="
+
+    def _page_is_gone(self, held: Record) -> bool:
+        page = self._fallback_url(held.upstream_id) if self._record_pages else held.url
+        if page.startswith(self._get_record_url) or not self.client.allows(page):
+            return False
+        return self.client.get(page, attempts=2).status in (404, 410)
+
+    def _in_scope(self, header: Header) -> bool:
+        chosen = tuple(f"{name}:" for name in self.catalogue.sets)
+        return any(f"{spec}:".startswith(chosen) for spec in header.sets)
+
+    @cached_property
+    def _set_names(self) -> dict[str, str]:
+        # AtoM names a set after a top-level record even while that record is a draft.
+        if ";oai" not in self.catalogue.url:
+            with suppress(UnavailableError, BadReplyError):
+                return set_names(self.endpoint)
+        return {}
+
+    def _add_set_names(self, record: Record, specs: list[str]) -> None:
+        if named := [spec for spec in specs if self._set_names.get(spec)]:
+            self._named_sets.update(named)
+            names = [self._set_names[spec] for spec in named]
+            record.collections = list(dict.fromkeys([*record.collections, *names]))
+
+    def _checksum(self, spec: str) -> int:
+        return zlib.crc32(f"{spec} {self._set_names[spec]}".encode())
+
+    def _still_named(self, checksums: set[int]) -> bool:
+        return not checksums or checksums <= set(map(self._checksum, self._set_names))
+
+
+_PLAIN_IDENTIFIER = re.compile(r"[\w.:/-]+", re.ASCII)

@@ -1,0 +1,84 @@
+"""Changes that the operator makes to the mirror, and the tidying that follows any change."""
+
+import time
+from math import inf
+from typing import NamedTuple
+
+from sqlalchemy import delete, select, update
+
+from harvest.files.step import tidy_files
+from harvest.locks import catalogue_lock
+from index.errors import NotFoundError, SheafError
+from index.mirror import Mirror
+from index.store.database import chunks
+from index.store.holdings import Holdings
+from index.store.private import SetAside, Takedown, Takedowns
+from index.store.tables import catalogues, entries, removals
+from index.store.writer import scrub, writing
+
+
+def settle(mirror: Mirror, *, wait: bool = True) -> None:
+    """Delete unheld files, overwrite what was removed, and bring the search index up to date."""
+    tidy_files(mirror)
+    scrubbed = scrub(mirror.database)
+    mirror.index.catch_up(wait=wait)
+    if not scrubbed:
+        raise SheafError(
+            "Another program is in the middle of reading mirror.db, so removed records are not "
+            "yet overwritten there. They are not served, and the next harvest tries again."
+        )
+
+
+class Withdrawn(NamedTuple):
+    id: str
+    children_left: int
+
+
+def withdraw(mirror: Mirror, reference: str) -> Withdrawn:
+    """Take a record down, and keep it out of later harvests."""
+    entry = mirror.find(reference)
+    item_id = entry.part_of or entry.id
+    takedown = Takedown(entry.id, entry.catalogue, item_id, entry.record.url, time.time())
+    Takedowns(mirror.private).add(takedown)
+    with writing(mirror.database, entry.catalogue) as writer:
+        below = select(entries.c.part_of).where(entries.c.parent_id == entry.id)
+        left = sum(whole != entry.id for whole in writer.connection.scalars(below))
+        writer.remove([entry.id])
+    settle(mirror, wait=False)
+    return Withdrawn(entry.id, left)
+
+
+def undo_withdrawal(mirror: Mirror, reference: str) -> Takedown:
+    """Let the next harvest bring a record back, if the catalogue still shows it."""
+    takedowns, reference = Takedowns(mirror.private), reference.strip()
+    found = next((t for t in takedowns.all() if reference and reference in (t.id, t.url)), None)
+    if found is None:
+        raise NotFoundError(f"{reference!r} is not withdrawn. See `sheaf withdraw --list`.")
+    takedowns.lift(found.id)
+    with mirror.database.writing() as connection:
+        # A component returns only when its finding aid is read again.
+        whole = update(entries).where(entries.c.id == found.item_id)
+        connection.execute(whole.values(stamp="", doubted_at=time.time()))
+        catalogue = update(catalogues).where(catalogues.c.name == found.catalogue)
+        connection.execute(catalogue.values(sweep_owed=True))
+    return found
+
+
+def remove_catalogue(mirror: Mirror, name: str) -> int:
+    """Remove all that was harvested from a catalogue. Takedowns stay. Returns the record count."""
+    holdings, removed = Holdings(mirror.store, name), 0
+    with catalogue_lock(mirror.home, name):
+        with mirror.database.writing() as connection:
+            # If this is cut short, a later harvest must not take the remainder for the whole.
+            connection.execute(update(catalogues).where(catalogues.c.name == name).values(scope=""))
+        for chunk in chunks(sorted(holdings.numbers(), reverse=True), 5000):
+            with writing(mirror.database, name) as writer:
+                writer.remove([entry.id for entry in mirror.store.by_number(chunk)], counted=False)
+            removed += writer.tally["removed"]
+        with mirror.database.writing() as connection:
+            connection.execute(delete(catalogues).where(catalogues.c.name == name))
+            counted = update(removals).where(removals.c.catalogue == name)
+            connection.execute(counted.values(catalogue=None))
+        SetAside(mirror.private, name).expire(before=inf)
+    settle(mirror, wait=False)
+    return removed

@@ -1,0 +1,70 @@
+"""Adding a catalogue: from an address as typed to a table in `sheaf.toml`."""
+
+from itertools import count
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from harvest.catalogue import Catalogue, Kind
+from harvest.detection import detect, name_for, tidy_address
+from index.errors import UsageError
+from index.store.catalogues import enrol
+from serve.app import App
+from serve.settings import why
+from serve.settings_file import save_catalogue
+
+
+class Added(BaseModel):
+    name: str
+    title: str
+    url: str
+    kind: Kind
+    platform: str
+    format: str
+    sets: list[str]
+    needs: str | None
+    notes: list[str]
+
+
+def wanted_catalogue(address: str, name: str | None = None, **options: Any) -> Catalogue:
+    """`options` are `Catalogue` fields. None means not given."""
+    given = {key: value for key, value in options.items() if value is not None}
+    try:
+        wanted = Catalogue(name=(name or "new").lower(), url=tidy_address(address), **given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = str(problem["loc"][0])
+        what = "That address" if key == "url" else f"--{key.replace('_', '-')}"
+        raise UsageError(f"{what} will not do: {why(problem)}.") from None
+    return wanted if name else wanted.model_copy(update={"name": name_for(wanted.url)})
+
+
+def add_catalogue(
+    app: App, address: str, name: str | None = None, kind: Kind | None = None, **options: Any
+) -> Added:
+    """Nothing is written unless the address answers as a catalogue."""
+    wanted, known = wanted_catalogue(address, name, **options), app.catalogues()
+    if name and wanted.name in known:
+        raise UsageError(f"There is already a catalogue {wanted.name!r}. Choose another --name.")
+    kind, found = detect(wanted, app.settings, kind)
+    twins = [c.name for c in known.values() if (c.url, c.sets) == (found.url, wanted.sets)]
+    if twins and not name:
+        raise UsageError(f"{found.url} is already the catalogue {twins[0]!r}.")
+    numbered = (f"{wanted.name}-{n}" if n > 1 else wanted.name for n in count(1))
+    catalogue = Catalogue.model_validate(
+        wanted.model_dump()
+        | found.settings
+        | {"url": found.url, "kind": kind, "title": found.title}
+        | {"name": next(free for free in numbered if free not in known)}
+    )
+    title = catalogue.title or catalogue.name
+    database = app.mirror.database
+    save_catalogue(app.home, catalogue)
+    enrol(database, catalogue.name, title, catalogue.url, kind)
+    return Added(
+        **catalogue.model_dump(include={"name", "url", "kind", "format", "sets"}),
+        title=title,
+        platform=found.platform,
+        needs=found.needs or None,
+        notes=list(found.notes),
+    )

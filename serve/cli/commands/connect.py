@@ -1,0 +1,51 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from serve.cli.launcher import sheaf_command
+from serve.cli.output import AsJson
+from serve.settings import default_home
+
+ClientName = Literal["claude-code", "claude-desktop", "cursor", "vscode", "vs-code"]
+
+WHERE = {
+    "claude-code": "Run this command:",
+    "claude-desktop": "In Claude Desktop, open Settings > Developer > Edit Config, add this, "
+    "and restart:",
+    "cursor": "Add this to ~/.cursor/mcp.json:",
+    "vscode": "In VS Code, run `MCP: Open User Configuration` and add this:",
+}
+
+
+def command(
+    client: Annotated[
+        ClientName, typer.Argument(metavar="CLIENT", case_sensitive=False, help="The assistant.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Print the configuration that connects an assistant to this mirror.
+
+    Example: sheaf connect claude-desktop
+    """
+    name = client.replace("vs-code", "vscode")
+    program, *arguments = [*sheaf_command(), "mcp"]
+    environment = {"SHEAF_HOME": str(default_home())}
+    if toolsets := os.environ.get("SHEAF_TOOLSETS"):
+        environment["SHEAF_TOOLSETS"] = toolsets
+    server = {"command": program, "args": arguments, "env": environment}
+    if not as_json:
+        print(WHERE[name], file=sys.stderr)
+    if name == "claude-code" and not as_json:
+        variables = [word for pair in environment.items() for word in ("--env", "=".join(pair))]
+        words = ["claude", "mcp", "add", "sheaf", "--scope", "user", *variables, "--", program]
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        print(join([*words, *arguments]))
+    elif name == "vscode":
+        print(json.dumps({"servers": {"sheaf": {"type": "stdio", **server}}}, indent=2))
+    else:
+        print(json.dumps({"mcpServers": {"sheaf": server}}, indent=2))

@@ -1,0 +1,16 @@
+"""Progress is shown at a terminal, and costs nothing elsewhere."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from harvest.job import NoProgress, Progress
+
+
+def progress_for_terminal() -> AbstractContextManager[Callable[[str], Progress]]:
+    """Gives a function from a catalogue's name to its progress."""
+    if not sys.stderr.isatty():
+        return nullcontext(lambda name: NoProgress())
+    from serve.cli.progress_bars import progress_bars
+
+    return progress_bars()

@@ -1,0 +1,48 @@
+"""The operator's view of each catalogue: what readers see, with schedule and errors added."""
+
+from datetime import UTC, datetime
+
+from pydantic import Field
+
+from index.reading.catalogues import CatalogueView, list_catalogues
+from index.reading.common import Result, timestamp
+from index.store.catalogues import enrol
+from index.store.private import SetAside
+from schedules.timetable import timetable_of
+from serve.app import App
+
+
+class CatalogueStatus(CatalogueView):
+    configured: bool = Field(description="False if it was taken out of sheaf.toml by hand.")
+    set_aside: int
+    last_attempt: str | None
+    next_run: str | None = Field(description="When a running schedule would harvest it next.")
+    last_error: str | None
+
+
+class Status(Result):
+    home: str
+    catalogues: list[CatalogueStatus]
+    note: str | None
+
+
+def status(app: App) -> Status:
+    mirror, configured = app.mirror, app.catalogues()
+    for name in configured.keys() - mirror.catalogues().keys():
+        added = configured[name]
+        enrol(mirror.database, name, added.title or name, added.url, added.kind)
+    listed, states, rows = list_catalogues(mirror), mirror.catalogues(), []
+    for view in listed.catalogues:
+        timetable = timetable_of(configured[view.name]) if view.name in configured else None
+        next_run = timetable.next_after(datetime.now(UTC)) if timetable else None
+        rows.append(
+            CatalogueStatus(
+                **view.model_dump(),
+                configured=view.name in configured,
+                set_aside=SetAside(mirror.private, view.name).count(),
+                last_attempt=timestamp(states[view.name].attempted_at),
+                next_run=timestamp(next_run.timestamp()) if next_run else None,
+                last_error=states[view.name].error,
+            )
+        )
+    return Status(home=str(app.home), catalogues=rows, note=listed.note)
