@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -137,3 +138,9 @@ class FileCache:
                 for item in found:
                     status = item.stat()
                     yield status.st_mtime_ns, status.st_size, item.path
+
+
+@cache
+def cache_of(home: Path) -> FileCache:
+    """One for each process, so that its threads share one count of bytes."""
+    return FileCache(home)

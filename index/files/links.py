@@ -30,11 +30,10 @@ def replace(
     if not listed:
         return
     connection, numbers = writer.connection, list(listed)
-    # Files from a landing page stay while the metadata lists none: only the page can drop them.
     old = {
         file.id: file
         for file in of_entries(connection, numbers)
-        if file.from_page == from_page or (file.from_page and listed[file.entry])
+        if file.from_page == from_page or (file.from_page and _displaces(listed[file.entry], file))
     }
     record_ids = {
         number: identifier
@@ -86,6 +85,11 @@ def rewrite(writer: "Writer", old: Sequence[File], new: Sequence[File]) -> None:
     _drop_unheld(writer.connection, {sha256 for _, sha256 in lost})
     if lost or {file.id for file in old} - {file.id for file in new}:
         writer.note_erasure()
+
+
+def _displaces(listed: Sequence[FileLink], from_page: File) -> bool:
+    """A file from a landing page stays until the page drops it or the metadata names its own."""
+    return any(link.role == "document" or link.url == from_page.url for link in listed)
 
 
 def _drop_unheld(connection: Connection, hashes: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from index.files import links
 from index.files.model import Document, File, Page
 from index.files.tables import documents, files, pages
 from index.store.database import Database, chunks
+from index.store.tables import entries
 
 MAX_RECORD_CHARACTERS = 5_000_000
 
@@ -112,3 +113,19 @@ def text_of(database: Database, number: int) -> list[str]:
             if (room := room - len(text)) <= 0:
                 break
     return texts
+
+
+def any_documents(database: Database) -> bool:
+    with database.reading() as connection:
+        return connection.scalar(select(documents.c.sha256).limit(1)) is not None
+
+
+def entry_digests(database: Database, numbers: Sequence[int]) -> dict[int, str]:
+    """What each held entry says now, as a hash that changes when it does."""
+    query = select(entries.c.number, entries.c.digest)
+    with database.reading() as connection:
+        return {
+            row.number: row.digest
+            for chunk in chunks(numbers)
+            for row in connection.execute(query.where(entries.c.number.in_(chunk)))
+        }

@@ -9,7 +9,6 @@ from index.files import links
 from index.files.model import Document, File, Page, State
 from index.files.tables import documents, files, pages
 from index.store.database import insert_rows
-from index.store.tables import entries
 from index.store.writer import Writer
 
 
@@ -32,28 +31,27 @@ def is_listed(writer: Writer, file: File) -> bool:
     return current is not None and (current.link, current.entry) == (file.link, file.entry)
 
 
-def entry_digest(writer: Writer, number: int) -> str | None:
-    digest: str | None = writer.connection.scalar(
-        select(entries.c.digest).where(entries.c.number == number)
-    )
-    return digest
-
-
-def set_outcome(writer: Writer, file: File, state: State, reason: str) -> None:
+def set_outcome(
+    writer: Writer, file: File, state: State, reason: str, fingerprint: str = ""
+) -> None:
     """Record why a file is not held, dropping whatever was held of it."""
     if before := _current(writer, file.id):
-        changes = {"sha256": None, "fingerprint": "", "checked_at": writer.now}
+        changes = {"sha256": None, "fingerprint": fingerprint, "checked_at": writer.now}
         after = structs.replace(before, state=state, reason=reason, **changes)
         links.rewrite(writer, [before], [after])
         if before.state != state:
             writer.touch([file.entry])
 
 
-def note_check(writer: Writer, file: File, *, seen: bool, reason: str = "") -> None:
-    values = {"checked_at": writer.now, "reason": reason} | (
-        {"seen_at": writer.now} if seen else {}
-    )
-    writer.connection.execute(update(files).where(files.c.id == file.id), values)
+def note_seen(writer: Writer, file: File) -> None:
+    seen = update(files).values(checked_at=writer.now, seen_at=writer.now)
+    writer.connection.execute(seen.where(files.c.id == file.id))
+
+
+def note_unanswered(writer: Writer, file: File, reason: str) -> None:
+    """Send a file to the back of the queue. One that was never fetched says why."""
+    asked = update(files).where(files.c.id == file.id).values(checked_at=writer.now)
+    writer.connection.execute(asked.values(reason=reason) if file.state == "wanted" else asked)
 
 
 def forget(writer: Writer, file: File) -> None:
