@@ -23,6 +23,25 @@ _QUALIFIER = re.compile(r" ?\([^()]*\)$")
 _PROSE = re.compile(r"\b(?:in|some|mostly|mainly|chiefly|primarily|also)\b", re.IGNORECASE)
 _NAME_IN_PROSE = re.compile(r"(?<= )[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 
+# Each search reads its hits' languages, and these spare most searches the loading of the tables.
+_COMMON = {
+    "ar": ("Arabic", "ara"),
+    "de": ("German", "deu", "ger"),
+    "en": ("English", "eng"),
+    "es": ("Spanish", "spa"),
+    "fr": ("French", "fra", "fre"),
+    "it": ("Italian", "ita"),
+    "ja": ("Japanese", "jpn"),
+    "nl": ("Dutch", "nld", "dut"),
+    "pl": ("Polish", "pol"),
+    "pt": ("Portuguese", "por"),
+    "ru": ("Russian", "rus"),
+    "zh": ("Chinese", "zho", "chi"),
+}
+_COMMON_CODES = {
+    spelling.lower(): code for code, others in _COMMON.items() for spelling in (code, *others)
+}
+
 # Names that catalogues use and ISO's English lists lack.
 _OTHER_NAMES = {
     "greek": "el",
@@ -58,6 +77,8 @@ def read_languages(values: Sequence[str]) -> tuple[str, ...]:
 @lru_cache(maxsize=1024)
 def language_name(code: str) -> str:
     """Give the English name of a code from `read_languages`. Anything else comes back as it is."""
+    if code in _COMMON:
+        return _COMMON[code][0]
     language = _by_code(code)
     if language is None:
         return code
@@ -73,8 +94,8 @@ def three_letter_code(code: str) -> str | None:
 
 def _read(value: str) -> tuple[str, ...]:
     value = " ".join(_ADDRESS.sub(r"\1", value[:2000]).split())
-    if code := _code(value.rstrip(".")):
-        # Some names hold a separator: "Greek, Modern (1453-)".
+    # Some names hold a comma: "Greek, Modern (1453-)".
+    if ";" not in value and (code := _code(value.rstrip("."))):
         return (code,)
     parts = [value] if "://" in value or value.lower() == "n/a" else _SEPARATOR.split(value)
     return tuple(dict.fromkeys(code for part in parts for code in _read_part(part.strip(" ."))))
@@ -119,6 +140,8 @@ def _code(text: str) -> str | None:
         return None
     if tag := _TAG.fullmatch(text):
         text = tag[1]
+    if text in _COMMON_CODES:
+        return _COMMON_CODES[text]
     if language := _by_code(text):
         return _shortest_code(language)
     if text in _OTHER_NAMES:

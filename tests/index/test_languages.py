@@ -84,8 +84,11 @@ def test_any_values_give_distinct_tidy_readings(values):
     assert all(code and code == code.strip() for code in codes)
 
 
-def test_the_tables_load_only_when_a_language_is_read():
-    program = (
-        "import sys, index.languages as m; m.read_languages([]); exit('iso639' in sys.modules)"
-    )
+def test_common_languages_need_no_tables():
+    program = """
+import sys
+from index.languages import language_name, read_languages
+assert list(map(language_name, read_languages(["en_US", "ger; French"])))[2] == "French"
+assert "iso639" not in sys.modules
+"""
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -32,7 +32,7 @@ def command(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[QUERY|ID...]",
+            metavar="QUERY|ID",
             help="A search, or records' ids, URLs or DOIs. With neither, every record.",
         ),
     ] = None,
