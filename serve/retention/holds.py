@@ -47,8 +47,26 @@ class Holds:
                 *(test if used else ~test for test, used in zip(self._filled, shape, strict=True)),
             )
             values = sa.tuple_(*(self._tables.folded(records[column]) for column in columns))
-            lookups.append(values.in_(scopes))
+            shortlist = self._shortlist(records, columns)
+            lookups.append(sa.and_(shortlist, values.in_(scopes)))
         return sa.or_(*lookups) if lookups else None
+
+    def _shortlist(self, records: Table, columns: list[str]) -> Condition:
+        """A cheap test that all records under such holds pass, to spare folding every row."""
+        ids = records["record_id"], self._table["record_id"]
+        if "record_id" in columns and all(isinstance(each.type, sa.Integer) for each in ids):
+            # SQLite lets an integer column hold text. The casts let all of that through.
+            held = sa.select(sa.cast(ids[1], sa.BigInteger)).where(ids[1].is_not(None))
+            return sa.cast(ids[0], sa.BigInteger).in_(held)
+        for column in "department", "document_type":
+            if column in columns:
+                value = self._tables.text(records[column])
+                named = sa.select(self._scope[column]).where(self._in_force)
+                # The limit keeps the database from applying the test before the DISTINCT.
+                each = sa.select(value.label("name")).distinct().limit(2**31 - 1).subquery().c.name
+                query = sa.select(each).where(each != "", self._tables.folded(each).in_(named))
+                return value.in_(self._connection.scalars(query).all())
+        return sa.true()
 
     def on(self, *scope: str | None) -> list[Hold]:
         """The first few holds on a record, given its values for `SCOPE`."""

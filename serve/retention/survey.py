@@ -26,8 +26,9 @@ class Survey:
         self.type = reading.tables.text(reading.active["document_type"])
         name = reading.settings.retention_trigger_column
         self._column = reading.active[name]
-        # A filter would send SQLite from the index to the table for each row, slower than a scan.
-        self._indexed = not filters and reading.tables.needs_steering_to_index(
+        # Filters and holds would send SQLite from the index to each row, slower than a scan.
+        index_suffices = not filters and reading.held is None
+        self._indexed = index_suffices and reading.tables.needs_steering_to_index(
             reading.active, "document_type", name
         )
         self.trigger = reading.tables.dates(self._column, through_index=self._indexed)
