@@ -14,7 +14,8 @@ from index.reading.export import all_records
 from index.reading.search import Sort, matching_entries
 from index.store.entries import Entry
 from serve.app import App
-from serve.cli.commands.search import (
+from serve.cli.output import complain, count, say
+from serve.cli.search_options import (
     CatalogueOption,
     FilterOption,
     FromYearOption,
@@ -22,7 +23,6 @@ from serve.cli.commands.search import (
     WithinOption,
     read_filters,
 )
-from serve.cli.output import complain, count, say
 from serve.cli.streaming import stream
 
 _ADDRESS = re.compile(r"(?:https?://|doi:|hdl:|10\.\d{4,9}/)\S+", re.IGNORECASE)
