@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from index.dates import LATEST_YEAR, read_years
+from index.date_spellings import LATEST_YEAR
+from index.dates import read_years
 
 SEEDED = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 YEARS = st.integers(1500, 2030)
