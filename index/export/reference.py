@@ -57,7 +57,6 @@ _JOURNAL_SOURCE = re.compile(
 )
 _PUBLICATION_LABELS = {
     "Published in": "container",
-    "Journal": "container",
     "Volume": "volume",
     "Issue": "issue",
     "Pages": "pages",
@@ -160,6 +159,8 @@ def _publication(record: Record, kind: Kind) -> Publication:
     for label, text in record.details:
         if label in _PUBLICATION_LABELS:
             parts.setdefault(_PUBLICATION_LABELS[label], one_line(text))
+        elif label == "Part of" and kind.bibtex in {"article", "incollection", "inproceedings"}:
+            parts.setdefault("container", one_line(text))
         elif label == "Source" and kind is ARTICLE and (match := _JOURNAL_SOURCE.match(text)):
             parts = {part: one_line(value) for part, value in match.groupdict("").items()} | parts
     # Without a container, "Pages" is an extent and "Volume" a shelf mark.

@@ -106,6 +106,13 @@ def test_an_article_is_cited_by_its_journal_and_doi(exported):
     )
 
 
+@pytest.mark.parametrize("label", ["Published in", "Part of"])
+def test_a_chapter_is_cited_in_its_book(sheaf, exported, label):
+    details = [(label, "Ports of the North"), ("Pages", "5-9")]
+    sheaf.store(Record("part", "Tides", types=["Book chapter"], details=details))
+    assert "Ports of the North: 5-9." in exported("citation", "part")
+
+
 def test_a_component_borrows_the_reference_and_link_above_it(sheaf, exported):
     sheaf.store(Record("bare", parent="series"))
     assert exported("citation", "bare").startswith(
