@@ -111,7 +111,7 @@ def _parse_strictly(data: bytes) -> Element:
         raise
     if huge and root.xpath(f"boolean({'/*' * (MAX_DEPTH + 1)})"):
         raise NotXmlError(_TOO_DEEP)
-    if root.tag.rpartition("}")[2].lower() == "html":
+    if str(root.tag).rpartition("}")[2].lower() == "html":
         raise NotXmlError(_WEB_PAGE)
     return root
 

@@ -32,7 +32,7 @@ def read_payload(payload: Element, upstream_id: str, base_url: str) -> list[Reco
 
     An empty list means that the payload is not public. Raises `UnreadFormatError`.
     """
-    namespace, _, name = payload.tag.rpartition("}")
+    namespace, _, name = str(payload.tag).rpartition("}")
     namespace = namespace[1:]
     if reader := _BY_NAMESPACE.get(namespace):
         return reader(payload, upstream_id, base_url)

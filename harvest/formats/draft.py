@@ -2,12 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import filterfalse
 from typing import Any
 
-from harvest.formats.links import file_link, is_pdf_or_image, landing_page, with_reference_image
+from harvest.formats.elements import text_of
+from harvest.formats.links import (
+    PDF,
+    file_link,
+    is_pdf_or_image,
+    landing_page,
+    with_reference_image,
+)
 from harvest.formats.privacy import holds_email, is_workflow_note
 from harvest.markup import plain_text, tidy_lines
+from harvest.xml import Element
 from index.records import FileLink, Record
 
 _LISTS = frozenset(
@@ -39,14 +48,23 @@ class Draft:
         self.files: list[FileLink] = []
 
     def add(self, field: str, value: str) -> None:
-        if "<" in value or "&" in value or "\n" in value or "  " in value or "\t" in value:
-            value = plain_text(value)
-            value = " ".join(value.split()) if field in _ONE_LINE else tidy_lines(value)
-        if value := value.strip():
-            if field in self.values:
-                self.values[field].append(value)
-            else:
-                self.values[field] = [value]
+        if value := _cleaned(field, value):
+            self.values.setdefault(field, []).append(value)
+
+    def add_children(self, parent: Element, fields: Mapping[object, str]) -> None:
+        """Add each child's text under its tag's field. Most of a harvest's time is spent here."""
+        values = self.values
+        for child in parent:
+            if not (field := fields[child.tag]):
+                continue
+            text = child.text or ""
+            if len(child) or "<" in text or "&" in text or "\n" in text or "  " in text:
+                self.add(field, text_of(child))
+            elif text := text.strip():
+                if field in values:
+                    values[field].append(text)
+                else:
+                    values[field] = [text]
 
     def add_all(self, field: str, values: Iterable[str]) -> None:
         for value in values:
@@ -82,20 +100,21 @@ class Draft:
             if len(titles) > 1 and (others := _unique(titles)[1:]):
                 fields["other_titles"] = others
         pages = values.pop("pages", None)
-        dated = False
+        dates = 0
         for name, found in values.items():
             if name in _LISTS:
                 fields[name] = _unique(found) if len(found) > 1 else found
             elif name in _DATES:
-                dated = True
+                dates += len(found)
+                fields["date"] = found[0]
             elif name == "descriptions":
-                if public := [text for text in found if not is_workflow_note(text)]:
+                if public := list(filterfalse(is_workflow_note, found)):
                     fields[name] = _unique(public) if len(public) > 1 else public
             elif name in _SINGLE:
                 fields[name] = found[0]
             else:
                 details += _details(name, found)
-        if dated:
+        if dates > 1 or (dates and fields["date"].startswith("info:")):
             fields["date"] = self._work_date(details)
         if details:
             fields["details"] = details
@@ -104,32 +123,38 @@ class Draft:
             addresses = [*pages, *addresses]
         if "/oai2d" in base_url:
             addresses = [*_invenio_page(upstream_id, base_url), *addresses]
-        return Record(upstream_id, url=landing_page(addresses, base_url), **fields)
+        fields["url"] = landing_page(addresses, base_url)
+        return Record(upstream_id, **fields)
 
     def _forget_file_addresses(self) -> None:
         """A file has its own visibility, so its address is kept nowhere else."""
         addresses = {file.url for file in self.files}
+
+        def is_address(value: str) -> bool:
+            return value.removeprefix(f"{PDF} ").replace(" ", "%20") in addresses
+
         for name, found in list(self.values.items()):
-            found[:] = [value for value in found if value.replace(" ", "%20") not in addresses]
+            found[:] = [value for value in found if not is_address(value)]
             if not found:
                 del self.values[name]
 
     def _work_date(self, details: list[tuple[str, str]]) -> str:
         """Choose the date of the work, and add the others to `details`."""
-        dates: list[str] = []
-        for name in _DATES:
-            if name in self.values:
-                dates += self.values[name]
-        if len(dates) == 1 and not dates[0].startswith("info:"):
-            return dates[0]
-        dates = [date for date in dates if not date.startswith("info:")]
+        given = (date for name in _DATES for date in self.values.get(name, ()))
+        dates = [date for date in given if not date.startswith("info:")]
         if days := _unique([date for date in dates if not _TIME.match(date)]):
             details += [("Other date", date) for date in days[1:]]
             return days[0]
-        # DSpace gives the moment of deposit twice, as accessioned and as available.
+        # DSpace gives the moment of deposit twice, as accessioned and as available. A third
+        # time, it is also the date of issue.
         counts = Counter(dates)
-        details += [("Deposited", date[:10]) for date in counts if counts[date] > 1][:1]
-        return min((date for date in counts if counts[date] == 1), default="")
+        details += [("Deposited", date[:10]) for date in counts if counts[date] == 2][:1]
+        return min((date for date in counts if counts[date] != 2), default="")
+
+
+def _cleaned(field: str, value: str) -> str:
+    value = plain_text(value)
+    return " ".join(value.split()) if field in _ONE_LINE else tidy_lines(value)
 
 
 def _unique(values: list[str]) -> list[str]:

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 
 from harvest.formats.draft import Draft
-from harvest.formats.elements import text_of
 from harvest.formats.links import PDF, file_link, is_web_address, names_pdf_or_image, on_own_host
 from harvest.xml import Element
 from index.records import Record
@@ -125,10 +124,15 @@ def field_for(name: str) -> str:
     return _OPEN_ELEMENTS.get(element, "")
 
 
-@lru_cache(maxsize=1024)
-def _field_for_tag(tag: object) -> str:
-    namespace, _, name = str(tag).lstrip("{").rpartition("}")
-    return field_for(name) if not namespace or namespace in _ELEMENT_NAMESPACES else ""
+class _FieldsByTag(dict[object, str]):
+    """Holds the fifteen simple elements, which are nearly all there is, and works out the rest."""
+
+    def __missing__(self, tag: object) -> str:
+        namespace, _, name = str(tag).lstrip("{").rpartition("}")
+        return field_for(name) if not namespace or namespace in _ELEMENT_NAMESPACES else ""
+
+
+_BY_TAG = _FieldsByTag({f"{{{_TERMS[0]}}}{name}": _FIELDS[name] for name in _ELEMENTS})
 
 
 def is_dublin_core(wrapper: Element) -> bool:
@@ -143,12 +147,9 @@ def read(payload: Element, upstream_id: str, base_url: str) -> list[Record]:
 
 
 def gather(wrapper: Element, draft: Draft, upstream_id: str, base_url: str) -> None:
-    add = draft.add
-    for element in wrapper:
-        if field := _field_for_tag(element.tag):
-            add(field, text_of(element) if len(element) else element.text or "")
+    draft.add_children(wrapper, _BY_TAG)
     sort_values(draft, upstream_id, base_url)
-    if "/oai/oai.php" in base_url or _CONTENTDM in wrapper.tag:
+    if "/oai/oai.php" in base_url or _CONTENTDM in str(wrapper.tag):
         _split_lists(draft)
     elif "/;oai" in base_url:
         _add_atom_page(draft, base_url)
@@ -171,6 +172,10 @@ def sort_values(draft: Draft, upstream_id: str, base_url: str) -> None:
             draft.add_file(file_link(identifier, media_type=media_type))
         elif names_pdf_or_image(identifier):
             draft.add_link(identifier)
+    for kind in values.get("Format", ()):
+        if kind.startswith(f"{PDF} http"):
+            # Early DSpace writes a file's address after its format.
+            draft.add_file(file_link(kind.removeprefix(PDF), media_type=PDF))
     for relation in values.get("Relation", ()):
         if is_web_address(relation):
             _follow_relation(draft, relation, upstream_id, base_url)

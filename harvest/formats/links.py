@@ -26,9 +26,11 @@ _DOI_HOSTS = frozenset({"doi.org", "dx.doi.org"})
 _NEVER_A_PAGE = frozenset(
     {"creativecommons.org", "rightsstatements.org", "opensource.org", "spdx.org", "orcid.org"}
 )
-_URL = re.compile(r"(?i:https?)://(?:www\.)?([^/?#\s:@\\]+)(?::\d+)?(/[^?#\s]*)?([?#]\S*)?")
-_BARE_IDENTIFIER = re.compile(r"(?i:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)|(?i:hdl: ?)(\d\S*/\S+)")
-_DOWNLOAD = re.compile(r"/bitstreams?/|/viewcontent\.cgi|/article/download/|/pdf/|/thumbnail/")
+_URL = re.compile(
+    r"(?i:https?)://(?:www\.)?(\[[0-9a-fA-F:]++\]|[^/?#\s:@\\]++)(?::\d+)?(/[^?#\s]*+)?([?#]\S*+)?"
+)
+_BARE_IDENTIFIER = re.compile(r"(?i:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)|(?i:hdl: ?)(\d[^\s/]*/\S+)")
+_DOWNLOAD = re.compile(r"/(?:bitstreams?/|viewcontent\.cgi|article/download/|pdf/|thumbnail/)")
 _CHECKSUM = re.compile(r"md5:[0-9a-f]{32}|sha256:[0-9a-f]{64}")
 # DSpace's prefix until a site registers one: the handle resolver does not know it.
 _UNREGISTERED_HANDLE = "/123456789/"

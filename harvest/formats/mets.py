@@ -50,16 +50,15 @@ def _describe(wrappers: list[Element], draft: Draft, upstream_id: str, base_url:
     """Read the first description in a known format. False if it says that it is not public."""
     for wrapper in wrappers:
         for candidate in (wrapper, *select(wrapper, "*")):
-            if candidate.tag.startswith(f"{{{mods.MODS}}}mods"):
+            tag = str(candidate.tag)
+            # EPrints leaves out the <mods> around its elements.
+            if tag == f"{{{mods.MODS}}}mods" or select(candidate, "titleInfo"):
                 mods.gather(candidate, draft)
-            elif local_name(candidate) == "xmlData" and select(candidate, "titleInfo"):
-                # EPrints leaves out the <mods> around its elements.
-                mods.gather(candidate, draft)
-            elif candidate.tag.startswith(f"{{{marc.MARC}}}"):
+            elif tag.startswith(f"{{{marc.MARC}}}"):
                 return marc.gather(candidate, draft)
-            elif candidate.tag == f"{{{dspace.DIM}}}dim":
+            elif tag == f"{{{dspace.DIM}}}dim":
                 dspace.gather_fields(dspace.dim_fields(candidate), draft)
-            elif dublin_core.is_dublin_core(candidate) or dublin_core.OAI_DC in candidate.tag:
+            elif dublin_core.is_dublin_core(candidate) or dublin_core.OAI_DC in tag:
                 dublin_core.gather(candidate, draft, upstream_id, base_url)
             else:
                 continue
