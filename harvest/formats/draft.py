@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from itertools import filterfalse
 from typing import Any
 
-from harvest.formats.elements import text_of
+from lxml import etree
+
 from harvest.formats.links import (
     PDF,
     file_link,
@@ -58,8 +59,11 @@ class Draft:
             if not (field := fields[child.tag]):
                 continue
             text = child.text or ""
-            if len(child) or "<" in text or "&" in text or "\n" in text or "  " in text:
-                self.add(field, text_of(child))
+            if len(child):
+                # Markup that was not escaped: its paragraphs count all the same.
+                self.add(field, etree.tostring(child, encoding=str, with_tail=False))
+            elif "<" in text or "&" in text or "\n" in text or "  " in text:
+                self.add(field, text)
             elif text := text.strip():
                 if field in values:
                     values[field].append(text)

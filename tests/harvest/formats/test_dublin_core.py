@@ -51,6 +51,11 @@ def test_every_element_is_read_trimmed_and_without_repeats():
     )
 
 
+def test_markup_that_was_not_escaped_keeps_its_paragraphs():
+    record = read_one(oai_dc(description="<p>Dues &amp; tolls.</p><p>Two.</p>"))
+    assert record.descriptions == ["Dues & tolls.\n\nTwo."]
+
+
 def test_an_empty_payload_is_still_a_record():
     assert read_one(oai_dc()) == Record(ID)
 
