@@ -7,11 +7,13 @@ from pydantic import BaseModel, ValidationError
 
 from harvest.catalogue import Catalogue, Kind
 from harvest.detection import detect, name_for, tidy_address
+from harvest.upkeep import remove_catalogue
 from index.errors import UsageError
 from index.store.catalogues import enrol
 from serve.app import App
+from serve.demo.home import DEMO_NAME, holds_demo
 from serve.settings import why
-from serve.settings_file import save_catalogue
+from serve.settings_file import delete_catalogue, save_catalogue
 
 
 class Added(BaseModel):
@@ -58,7 +60,11 @@ def add_catalogue(
         | {"name": next(free for free in numbered if free not in known)}
     )
     title = catalogue.title or catalogue.name
-    database = app.mirror.database
+    database, notes = app.mirror.database, list(found.notes)
+    if holds_demo(app):
+        remove_catalogue(app.mirror, DEMO_NAME)
+        delete_catalogue(app.home, DEMO_NAME)
+        notes.append("The demo's invented records were removed, so that they do not mix with it.")
     save_catalogue(app.home, catalogue)
     enrol(database, catalogue.name, title, catalogue.url, kind)
     return Added(
@@ -66,5 +72,5 @@ def add_catalogue(
         title=title,
         platform=found.platform,
         needs=found.needs or None,
-        notes=list(found.notes),
+        notes=notes,
     )

@@ -45,4 +45,5 @@ def _when(stamp: str | None) -> str:
         (60, "minute"),
     )
     span = count(round(abs(seconds) / size), unit)
-    return f"{moment.astimezone():%Y-%m-%d %H:%M %Z} ({f'{span} ago' if seconds >= 0 else f'in {span}'})"
+    relative = f"{span} ago" if seconds >= 0 else f"in {span}"
+    return f"{moment.astimezone():%Y-%m-%d %H:%M %Z} ({relative})"

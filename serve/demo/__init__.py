@@ -1,0 +1,1 @@
+"""An invented archive to try Sheaf on, with no internet."""
