@@ -9,6 +9,8 @@ _DOI = re.compile(
 _HANDLE = re.compile(
     r"(?:hdl\.handle\.net/|hdl: ?|info:hdl/|[^\s?]+?/handle/)?(\d[\d.]*/[^\s?#]+)(?:[?#]\S*)?", re.I
 )
+_PLAIN_URL = re.compile(r"https?://(?:www\.)?+([a-z][a-z0-9.-]+\.[a-z]+/[\w/.:-]+)", re.ASCII)
+"""Most records have one of these, which needs none of the slower steps."""
 _SCHEME = re.compile(r"https?://(?:www\.)?|www\.", re.I)
 _ADDRESS = re.compile(
     r"([\w.-]+\.[a-z]+|[\w.-]+:\d+|[\d.]+|\[[\da-f:]+\](?::\d+)?)([/?#]\S*)", re.I
@@ -24,6 +26,9 @@ _UNREGISTERED_HANDLE = "hdl:123456789/"
 
 def locators(text: str) -> list[str]:
     """The spellings to index an address under, most precise first. Other text has none."""
+    plain = _PLAIN_URL.fullmatch(text)
+    if plain and "handle" not in text and "doi." not in text and not text.endswith("/"):
+        return [plain[1]]
     text = text.strip().strip("<>")
     if scheme := _SCHEME.match(text):
         text = text[scheme.end() :]

@@ -44,7 +44,8 @@ class Selection(NamedTuple):
         """An exact title, reference code or address matches even if it reads as syntax."""
         if self.parsed == EVERYTHING:
             return self.limited(EVERYTHING)
-        keys = [title_key(words(self.typed)), code_key(self.typed), locator_key(self.typed)]
+        folded = " ".join(words(self.typed))
+        keys = [title_key(folded), code_key(self.typed), locator_key(self.typed)] if folded else []
         exact = Has("exact", tuple(filter(None, keys)), _EXACT_SCORE)
         return self.limited(any_of([self.parsed, exact]))
 

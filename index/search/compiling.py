@@ -1,13 +1,11 @@
 """Turn the query tree into a Tantivy query.
 
 Clauses for terms that the index lacks are left out, since each costs a lookup in every segment.
-None stands for a query that can match nothing.
 """
 
 import re
 from collections.abc import Iterable, Sequence
 from math import log
-from typing import NamedTuple
 
 import tantivy
 from tantivy import FieldType, Occur, Query
@@ -22,20 +20,22 @@ from index.query.tree import (
     Not,
     Phrase,
     Prefix,
+    Text,
     Word,
 )
-from index.search.layout import FACET_KEY_DIGITS, FACET_LABELS, STEMS, Layout, facet_term
-from index.text.stemming import LATIN_STEMMERS, UNSTEMMED, possible_stems, shared_beginning
+from index.search.forms import Vocabulary
+from index.search.layout import FACET_KEY_DIGITS, FACET_LABELS, STEMMER, Layout, facet_term
 
 _EXPANDED_WORD_RARITY = 3.0
 """`word*` and `word~` stand for many words, so each is scored as a middling one."""
 
 
-class _Clause(NamedTuple):
-    alternatives: list[Query]
-    """A document matches if any of these does."""
-    bonuses: Sequence[Query] = ()
-    """These only add to the score of a match."""
+_OTHER_FORM_SHARE = 0.35
+"""What another form of a word earns, of the weight of the form that was typed."""
+_TERMS_IN_A_UNION = 16
+
+Alternatives = list[Query]
+"""A document matches if any of these does, so an empty list matches nothing."""
 
 
 class Compiler:
@@ -44,119 +44,99 @@ class Compiler:
         self._schema = schema
         self._layout = layout
         self._documents = searcher.num_docs
-        self._searched = [name for name in layout.texts if name != layout.supporting]
+        self._vocabulary = Vocabulary(searcher, layout)
+        self._searched = [name for name in self._vocabulary.fields if name != layout.supporting]
 
     def compile(self, node: Node) -> Query:
-        return _whole(self._clause(node)) or Query.empty_query()
+        alternatives = self._alternatives(node)
+        return _union(alternatives) if alternatives else Query.empty_query()
 
     def frequency(self, word: str) -> int:
-        return sum(self._stem_frequencies(word).values())
+        """How many documents hold the word in the field where it is commonest."""
+        return max((self._searcher.doc_freq(field, word) for field in self._searched), default=0)
 
     def spellings(self, facet_key: int) -> list[str]:
         """The terms of `FACET_LABELS` for one facet value, commonest first."""
         prefix = f"{facet_key:0{FACET_KEY_DIGITS}x}"
         return [term for term, _ in self._searcher.terms_with_prefix(FACET_LABELS, prefix)]
 
-    def _clause(self, node: Node) -> _Clause:
+    def _alternatives(self, node: Node) -> Alternatives:
         match node:
-            case Word(text, None):
-                return self._word(text)
-            case Word(text, str(field)):
-                return self._word_in(text, field)
+            case Word():
+                return self._word(node.text, self._fields(node))
             case Phrase() | Prefix() | Fuzzy():
-                fields = [node.field] if node.field else self._searched
-                known = [field for field in fields if field in self._layout.texts]
-                return _Clause(_present(self._text_in(node, field) for field in known))
+                return _present(self._text_in(node, field) for field in self._fields(node))
             case AllOf(parts):
                 return self._all(parts)
             case Not():
                 return self._all([node])
+            case AnyOf(parts, 1):
+                return [query for part in parts for query in self._alternatives(part)]
             case AnyOf(parts, at_least):
-                return self._any(parts, at_least)
+                possible = filter(None, map(self._alternatives, parts))
+                clauses = [(Occur.Should, _union(alternatives)) for alternatives in possible]
+                return [Query.boolean_query(clauses, at_least)] if len(clauses) >= at_least else []
             case Has():
-                return _Clause(_present([self._has(node)]))
+                return _present([self._has(node)])
             case Between(field, low, high):
                 between = Query.range_query(self._schema, field, FieldType.Integer, low, high)
-                return _Clause([Query.const_score_query(between, 0.0)])
-        raise TypeError(node)
+                return [Query.const_score_query(between, 0.0)]
 
-    def _all(self, parts: Sequence[Node]) -> _Clause:
-        wanted = {part: self._clause(part) for part in parts if not isinstance(part, Not)}
-        unwanted = [self._clause(part.part) for part in parts if isinstance(part, Not)]
+    def _fields(self, node: Text) -> list[str]:
+        return [field for field in self._searched if node.field in (None, field)]
+
+    def _all(self, parts: Sequence[Node]) -> Alternatives:
+        wanted = {part: self._alternatives(part) for part in parts if not isinstance(part, Not)}
+        excluded = [q for p in parts if isinstance(p, Not) for q in self._alternatives(p.part)]
         words = [part for part in wanted if isinstance(part, Word) and part.field is None]
         required = self._with_support(wanted, words) if len(words) > 1 else list(wanted.values())
-        if not all(clause.alternatives for clause in required):
-            return _Clause([])
-        excluded = [query for clause in unwanted for query in clause.alternatives]
-        bonuses = [bonus for clause in required for bonus in clause.bonuses]
-        if len(words) > 1 and (headline := self._layout.headline):
-            in_order = self._text_in(Phrase(tuple(word.text for word in words)), headline)
-            bonuses += [Query.boost_query(in_order, 0.3)] if in_order else []
+        if not all(required):
+            return []
         if len(required) == 1 and not excluded:
             return required[0]
-        musts = [_union(clause.alternatives) for clause in required] or [Query.all_query()]
-        clauses = [(Occur.Must, query) for query in musts]
+        clauses = [(Occur.Must, _union(each)) for each in required or [[Query.all_query()]]]
         clauses += [(Occur.MustNot, query) for query in excluded]
-        return _Clause([Query.boolean_query(clauses) if len(clauses) > 1 else musts[0]], bonuses)
+        if len(words) > 1 and (headline := self._layout.headline):
+            in_order = self._text_in(Phrase(tuple(word.text for word in words)), headline)
+            clauses += [(Occur.Should, Query.boost_query(in_order, 0.3))] if in_order else []
+        return [Query.boolean_query(clauses)]
 
-    def _with_support(self, wanted: dict[Node, _Clause], words: list[Word]) -> list[_Clause]:
+    def _with_support(
+        self, wanted: dict[Node, Alternatives], words: list[Word]
+    ) -> list[Alternatives]:
         """Let the supporting field supply any of the words, so long as it is not all of them."""
         field = self._layout.supporting
-        support = {w: q for w in words if field and (q := self._text_in(Phrase((w.text,)), field))}
-        required = [
-            _Clause([*clause.alternatives, support[part]], clause.bonuses)
-            if isinstance(part, Word) and part in support
-            else clause
-            for part, clause in wanted.items()
-        ]
-        if len(support) == len(words):
-            own = [query for word in words for query in wanted[word].alternatives]
-            required.append(_Clause([Query.const_score_query(_union(own), 0.0)] if own else []))
+        if field not in self._vocabulary.fields:
+            return list(wanted.values())
+        support: dict[Node, Alternatives] = {word: self._word(word.text, [field]) for word in words}
+        required = [own + support.get(part, []) for part, own in wanted.items()]
+        if all(support.values()):
+            own = [query for word in words for query in wanted[word]]
+            required.append([Query.const_score_query(_union(own), 0.0)] if own else [])
         return required
 
-    def _any(self, parts: Sequence[Node], at_least: int) -> _Clause:
-        queries = _present(_whole(self._clause(part)) for part in parts)
-        if at_least == 1:
-            return _Clause(queries)
-        if len(queries) < at_least:
-            return _Clause([])
-        return _Clause([Query.boolean_query([(Occur.Should, q) for q in queries], at_least)])
-
-    def _word(self, text: str) -> _Clause:
-        """Any form of the word matches, and the form that was typed earns its fields' weights."""
-        stems = self._stem_frequencies(text)
-        exact = {field: self._searcher.doc_freq(field, text) for field in self._searched}
-        rarity = self._rarity(max(sum(stems.values()), *exact.values()))
-        weight = self._layout.stems_weight * rarity
-        clause = _Clause(
-            [self._scored(STEMS, stem, count, weight) for stem, count in stems.items()], []
-        )
-        bonuses: list[Query] = []
-        for field, count in exact.items():
-            if count:
-                kind = self._layout.texts[field]
-                query = self._term_in(field, text, count, rarity)
-                (bonuses if kind.stemmed else clause.alternatives).append(query)
-        return _Clause(clause.alternatives, bonuses)
-
-    def _word_in(self, text: str, field: str) -> _Clause:
-        """One field has no stems of its own, so look through its words for other forms."""
-        if field not in self._layout.texts:
-            return _Clause([])
-        queries = _present([self._text_in(Phrase((text,)), field)])
-        for stem in self._stem_frequencies(text):
-            stemmer = stem.partition(":")[0]
-            if stemmer == UNSTEMMED:
-                continue
-            latin = [stemmer if stemmer in LATIN_STEMMERS else UNSTEMMED]
-            alike = self._searcher.terms_with_prefix(field, shared_beginning(stem), limit=2000)
-            if forms := [word for word, _ in alike if stem in possible_stems(word, latin)]:
-                both = [
-                    (Occur.Must, Query.term_set_query(self._schema, field, forms)),
-                    (Occur.Must, Query.term_query(self._schema, STEMS, stem, "basic")),
-                ]
-                queries.append(Query.boolean_query(both))
-        return _Clause(queries)
+    def _word(self, text: str, fields: Sequence[str]) -> Alternatives:
+        counts = {field: self._searcher.doc_freq(field, text) for field in fields}
+        stemmed = [field for field in fields if self._layout.texts[field].stemmed]
+        groups = self._vocabulary.other_forms(text) if stemmed else []
+        commonest = max([*counts.values(), *(group.commonest for group in groups)], default=0)
+        rarity = self._rarity(commonest)
+        queries = [self._term(field, text, n, rarity) for field, n in counts.items() if n]
+        for group in groups:
+            forms = [
+                Query.const_score_query(
+                    self._any_term(field, group.forms[field]),
+                    self._layout.texts[field].weight * rarity * _OTHER_FORM_SHARE,
+                )
+                for field in stemmed
+                if field in group.forms
+            ]
+            if forms and group.stemmers:
+                language = Query.const_score_query(self._any_term(STEMMER, group.stemmers), 0.0)
+                both = [(Occur.Must, _union(forms)), (Occur.Must, language)]
+                forms = [Query.boolean_query(both)]
+            queries += forms
+        return queries
 
     def _text_in(self, node: Phrase | Prefix | Fuzzy, field: str) -> Query | None:
         weight = self._layout.texts[field].weight
@@ -165,28 +145,29 @@ class Compiler:
                 query = Query.regex_query(self._schema, field, re.escape(text) + ".*")
             case Fuzzy(text, _, distance):
                 query = Query.fuzzy_term_query(self._schema, field, text, distance)
-            case Phrase((text,)):
-                count = self._searcher.doc_freq(field, text)
-                rarity = self._rarity(max(count, self.frequency(text))) if count else 0
-                return self._term_in(field, text, count, rarity) if count else None
             case Phrase(words, _, slop):
-                if not all(self._searcher.doc_freq(field, word) for word in words):
+                counts = [self._searcher.doc_freq(field, word) for word in words]
+                if not all(counts):
                     return None
+                if len(words) == 1:
+                    rarity = self._rarity(self.frequency(words[0]))
+                    return self._term(field, words[0], counts[0], rarity)
                 phrase = Query.phrase_query(self._schema, field, list(words), slop)
                 return Query.boost_query(phrase, weight)
         return Query.const_score_query(query, weight * _EXPANDED_WORD_RARITY)
 
-    def _term_in(self, field: str, text: str, count: int, rarity: float) -> Query:
+    def _term(self, field: str, text: str, count: int, rarity: float) -> Query:
         kind = self._layout.texts[field]
-        if kind.by_length:
-            return self._scored(field, text, count, kind.weight * rarity)
-        term = Query.term_query(self._schema, field, text, "basic")
-        return Query.const_score_query(term, kind.weight * rarity)
-
-    def _scored(self, field: str, term: str, count: int, weight: float) -> Query:
+        if not kind.by_length:
+            return Query.const_score_query(self._any_term(field, [text]), kind.weight * rarity)
         # Tantivy judges rarity field by field, which would favour a word wherever it is unusual.
-        query = Query.term_query(self._schema, field, term, "freq")
-        return Query.boost_query(query, weight / self._rarity(count))
+        query = Query.term_query(self._schema, field, text, "freq")
+        return Query.boost_query(query, kind.weight * rarity / self._rarity(count))
+
+    def _any_term(self, field: str, terms: Sequence[str | int]) -> Query:
+        if len(terms) > _TERMS_IN_A_UNION:
+            return Query.term_set_query(self._schema, field, terms)
+        return _union([Query.term_query(self._schema, field, term, "basic") for term in terms])
 
     def _has(self, node: Has) -> Query | None:
         field = node.field
@@ -194,19 +175,11 @@ class Compiler:
         if field in self._layout.facets:
             keys = [facet_term(field, str(value))[0] for value in values]
             field, values = FACET_LABELS, [term for key in keys for term in self.spellings(key)]
-        elif len(values) < 10:
+        elif len(values) <= _TERMS_IN_A_UNION:
             values = [value for value in values if self._searcher.doc_freq(field, value)]
-        if not values:
-            return None
-        if len(values) < 10:
-            query = _union([Query.term_query(self._schema, field, v, "basic") for v in values])
-        else:
-            query = Query.term_set_query(self._schema, field, values)
-        return Query.const_score_query(query, node.score)
-
-    def _stem_frequencies(self, word: str) -> dict[str, int]:
-        stems = sorted(possible_stems(word))
-        return {stem: count for stem in stems if (count := self._searcher.doc_freq(STEMS, stem))}
+        return (
+            Query.const_score_query(self._any_term(field, values), node.score) if values else None
+        )
 
     def _rarity(self, count: int) -> float:
         """BM25's inverse document frequency. Counts include deleted documents, so may be high."""
@@ -221,12 +194,3 @@ def _union(queries: Sequence[Query]) -> Query:
     if len(queries) == 1:
         return queries[0]
     return Query.boolean_query([(Occur.Should, query) for query in queries])
-
-
-def _whole(clause: _Clause) -> Query | None:
-    if not clause.alternatives:
-        return None
-    match = _union(clause.alternatives)
-    if not clause.bonuses:
-        return match
-    return Query.boolean_query([(Occur.Must, match), *((Occur.Should, q) for q in clause.bonuses)])

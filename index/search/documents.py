@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from hashlib import blake2b
+from hashlib import blake2s
 from typing import Any, Literal, NamedTuple, get_args
 
 from index.dates import read_years
 from index.languages import read_languages
 from index.locators import locator, locators
+from index.records import Record
 from index.rights import read_rights
 from index.store.entries import Entry
 from index.text.folding import searchable, words
-from index.text.stemming import stem_all, stemmer_for
+from index.text.stemming import stemmer_for
 
 Facet = Literal[
     "catalogue", "type", "language", "creator", "subject",
@@ -23,7 +24,6 @@ FACETS: tuple[Facet, ...] = get_args(Facet)
 OPEN_YEAR = 99_999
 """Stands for the unknown end of a range such as "1920-", and negated for an unknown start."""
 
-_MAX_LABEL = 300
 _MAX_DECADES = 30
 _SORTED_CHARACTERS = 48
 _WHOLE_LEVELS = {"collection", "fonds"}
@@ -42,22 +42,23 @@ class _Context(NamedTuple):
     languages: Sequence[str] = ()
 
 
-def _key(kind: bytes, text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=7, person=kind).digest())
+def _key(kind: str, text: str) -> int:
+    return int.from_bytes(blake2s(f"{kind} {text}".encode(errors="replace")).digest()[:7])
 
 
-def title_key(folded_words: Sequence[str]) -> int:
-    return _key(b"title", " ".join(folded_words))
+def title_key(folded_title: str) -> int:
+    """The title's words must be parted by single spaces."""
+    return _key("title", folded_title)
 
 
 def code_key(code: str) -> int:
     """One key for `MS 12/4-b`, `ms12.4b` and other spellings of a reference code."""
-    return _key(b"code", " ".join(_CODE_PARTS.findall(" ".join(words(code)))))
+    return _key("code", " ".join(_CODE_PARTS.findall(" ".join(words(code)))))
 
 
 def locator_key(text: str) -> int | None:
     found = locator(text)
-    return _key(b"locator", found) if found else None
+    return _key("locator", found) if found else None
 
 
 def languages_of(entry: Entry, ancestors: Sequence[Entry]) -> tuple[str, ...]:
@@ -100,72 +101,96 @@ def _context(ancestors: Sequence[Entry]) -> _Context:
 def _document(
     entry: Entry, context: _Context, pages: Sequence[str] | None
 ) -> tuple[Document, Labels]:
+    """This runs for every record of a first harvest, so it spends nothing on empty fields."""
     record = entry.record
     languages = read_languages(record.languages) if record.languages else ()
-    collections = [*context.collections, *record.collections]
-    subjects = [*record.subjects, *record.places]
-    titles = [record.title, *record.other_titles]
-    codes = [record.reference_code] if record.reference_code else []
-    exact = [title_key(folded) for title in titles if (folded := words(title))]
-    for identifier in {record.url, *record.identifiers} - {""}:
-        exact += [_key(b"locator", spelling) for spelling in locators(identifier)]
-        if "://" not in identifier:
-            codes.append(identifier)
-    exact += map(code_key, codes)
-
-    described = [*record.descriptions, *(text for _, text in record.details), *record.publishers]
-    described += filter(None, (record.text, record.repository, record.date, *record.types))
-    texts = {
-        "title": list(map(searchable, titles)),
-        "names": list(map(searchable, (*record.creators, *record.contributors))),
-        "subjects": list(map(searchable, subjects)),
-        "reference": list(map(searchable, codes)),
-        "description": list(map(searchable, described)),
-    }
-    if pages:
-        texts["files"] = list(map(searchable, pages))
-    stemmer = stemmer_for(languages or context.languages)
-    distinct = set(" ".join([text for field in texts.values() for text in field]).split())
-    # Repeating the title's stems makes another form of a word count for more there too.
-    title_stems = " ".join(stem_all(texts["title"][0].split(), stemmer))
+    title = " ".join(words(record.title))
+    exact = [title_key(title)]
     document: Document = {
-        **texts,
         "number": entry.number,
-        "stems": f"{' '.join(stem_all(distinct, stemmer))} {title_stems} {title_stems}",
-        "collections": list(map(searchable, collections)),
-        "ancestors": context.between,
-        "below": context.numbers,
+        "stemmer": stemmer_for(languages or context.languages),
+        "title": searchable(record.title),
         "exact": exact,
     }
-    if title := " ".join(texts["title"][0].split())[:_SORTED_CHARACTERS]:
-        document["title_order"] = title
     labels: Labels = {
         "catalogue": (entry.catalogue,),
-        "type": _labels(record.types),
-        "language": _labels(languages),
-        "creator": _labels(record.creators),
-        "subject": _labels(subjects),
-        "collection": _labels(collections),
-        "level": _labels((record.level,)),
-        "rights": read_rights(record.rights) if record.rights else (),
-        "has_files": ("false" if pages is None else "true",),
+        "has_files": ("false",) if pages is None else ("true",),
     }
+    if title:
+        document["title_order"] = title[:_SORTED_CHARACTERS]
+    if record.other_titles:
+        document["title"] = list(map(searchable, (record.title, *record.other_titles)))
+        exact += [title_key(" ".join(words(other))) for other in record.other_titles]
+    if record.creators or record.contributors:
+        document["names"] = list(map(searchable, (*record.creators, *record.contributors)))
+        labels["creator"] = record.creators
+    if record.subjects or record.places:
+        labels["subject"] = (*record.subjects, *record.places)
+        document["subjects"] = list(map(searchable, labels["subject"]))
+    if record.collections or context.collections:
+        labels["collection"] = (*context.collections, *record.collections)
+        document["collections"] = list(map(_searchable_name, labels["collection"]))
+    if context.numbers:
+        document["below"], document["ancestors"] = context.numbers, context.between
+    if described := _described(record):
+        document["description"] = list(map(searchable, described))
+    if pages:
+        document["files"] = list(map(searchable, pages))
+    if codes := _add_addresses(record, exact):
+        document["reference"] = list(map(searchable, codes))
+        exact += map(code_key, codes)
+    if record.date and (dated := _dated(record.date)):
+        document["year"], document["year_from"], document["year_to"], labels["decade"] = dated
+    if record.types:
+        labels["type"] = record.types
+    if languages:
+        labels["language"] = languages
+    if record.level:
+        labels["level"] = (record.level,)
+    if record.rights:
+        labels["rights"] = read_rights(record.rights)
     if record.entity != "record":
         labels["authority"] = (record.entity,)
-    if record.date and (years := read_years(record.date)):
-        start, end = years
-        document["year"] = end if start is None else start
-        document["year_from"] = -OPEN_YEAR if start is None else start
-        document["year_to"] = OPEN_YEAR if end is None else end
-        labels["decade"] = _decades(start, end)
     return document, labels
 
 
-def _labels(values: Sequence[str]) -> list[str]:
-    return [value[:_MAX_LABEL] for value in values if value]
+_searchable_name = lru_cache(maxsize=1024)(searchable)
 
 
-@lru_cache(maxsize=4096)
+def _described(record: Record) -> list[str]:
+    texts = [*record.descriptions, *record.publishers, *record.types]
+    if record.details:
+        texts += [text for _, text in record.details]
+    texts += filter(None, (record.text, record.repository, record.date))
+    return texts
+
+
+def _add_addresses(record: Record, keys: list[int]) -> list[str]:
+    """Add the keys of a record's addresses, and give its codes: the identifiers that are no URL."""
+    codes = [record.reference_code] if record.reference_code else []
+    for identifier in {record.url, *record.identifiers}:
+        for spelling in locators(identifier):
+            keys.append(_key("locator", spelling))
+        if identifier and "://" not in identifier:
+            codes.append(identifier)
+    return codes
+
+
+@lru_cache(maxsize=8192)
+def _dated(date: str) -> tuple[int | None, int, int, list[str]] | None:
+    """Give the year to sort by, the range to filter by, and the decades."""
+    years = read_years(date)
+    if years is None:
+        return None
+    start, end = years
+    return (
+        end if start is None else start,
+        -OPEN_YEAR if start is None else start,
+        OPEN_YEAR if end is None else end,
+        _decades(start, end),
+    )
+
+
 def _decades(start: int | None, end: int | None) -> list[str]:
     """Every decade that a range touches, or only its known ends if it is open or very long."""
     ends = [year // 10 for year in (start, end) if year is not None]

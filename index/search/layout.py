@@ -1,7 +1,7 @@
 """The fields of a Tantivy index, and what each counts for in the ranking."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -11,11 +11,12 @@ import tantivy
 
 KEY = "number"
 """The integer that documents are found, replaced and deleted by. Several may share one."""
-STEMS = "stems"
-"""The stems of a document's own text, from `index.text.stemming.stem_all`."""
+STEMMER = "stemmer"
+"""From `index.text.stemming.stemmer_for`: it decides which forms of a word a document matches."""
 FACET_LABELS = "facet_labels"
 
 FACET_KEY_DIGITS = 14
+_MAX_LABEL = 300
 
 
 class TextField(NamedTuple):
@@ -25,13 +26,12 @@ class TextField(NamedTuple):
     by_length: bool = True
     """Whether a word counts for more when repeated, or in a shorter text (BM25)."""
     stemmed: bool = True
-    """Whether its words are in `STEMS` too. If not, they match only as written."""
+    """Whether a word matches its other forms here, or only as written."""
 
 
 @dataclass(frozen=True)
 class Layout:
     texts: Mapping[str, TextField]
-    stems_weight: float = 1.0
     supporting: str | None = None
     """A text field that may supply some of a query's words, but never all of them."""
     headline: str | None = None
@@ -47,7 +47,7 @@ class Layout:
     def schema(self) -> tantivy.Schema:
         builder = tantivy.SchemaBuilder()
         builder.add_integer_field(KEY, indexed=True, fast=True)
-        builder.add_text_field(STEMS, tokenizer_name="whitespace", index_option="freq")
+        builder.add_text_field(STEMMER, tokenizer_name="raw", index_option="basic")
         builder.add_text_field(FACET_LABELS, tokenizer_name="raw", index_option="basic")
         for name in self.texts:
             builder.add_text_field(name, tokenizer_name="whitespace")
@@ -66,17 +66,21 @@ def facet_term(facet: str, label: str) -> tuple[int, str]:
     Tantivy counts numbers several times faster than strings. Labels that differ only in case or
     in a cataloguer's closing punctuation share a number.
     """
+    label = label[:_MAX_LABEL]
     plain = unicodedata.normalize("NFC", label.casefold()).rstrip(" .,;:،")
     digest = blake2b(f"{facet}:{plain}".encode(), digest_size=FACET_KEY_DIGITS // 2).hexdigest()
     return int(digest, 16), digest + label
 
 
-def add_facets(document: dict[str, Any], facets: Mapping[str, Iterable[str]]) -> None:
+def add_facets(document: dict[str, Any], facets: Mapping[str, Sequence[str]]) -> None:
     terms: list[str] = []
     for facet, labels in facets.items():
-        if labels:
+        if len(labels) > 1:
             # A value that a record repeats must count once.
-            keyed = dict([facet_term(facet, label) for label in labels])
+            keyed = dict([facet_term(facet, label) for label in labels if label])
             document[facet] = list(keyed)
             terms += keyed.values()
+        elif labels and labels[0]:
+            document[facet], term = facet_term(facet, labels[0])
+            terms.append(term)
     document[FACET_LABELS] = terms

@@ -17,19 +17,18 @@ _MAX_LOCATED = 100
 
 
 class RecordIndex(DerivedIndex):
-    version = 1
+    version = 2
     layout = Layout(
         texts={
             "title": TextField(5.0),
-            "names": TextField(3.5, by_length=False),
-            "reference": TextField(3.5, by_length=False),
+            "names": TextField(3.5, by_length=False, stemmed=False),
+            "reference": TextField(3.5, by_length=False, stemmed=False),
             "subjects": TextField(2.0, by_length=False),
             "description": TextField(0.7),
             "files": TextField(0.4),
             "collections": TextField(0.4, by_length=False, stemmed=False),
             "ancestors": TextField(0.3, by_length=False, stemmed=False),
         },
-        stems_weight=1.5,
         supporting="ancestors",
         headline="title",
         keys=("exact", "below"),

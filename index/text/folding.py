@@ -59,6 +59,11 @@ def _fold_decomposed(character: str) -> str:
 
 
 class _Characters(dict[int, str]):
+    """Each code point's folding, worked out when it is first met."""
+
+    def __init__(self) -> None:
+        self.made_ascii: set[str] = set()
+
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if character in _APOSTROPHES:
@@ -73,11 +78,15 @@ class _Characters(dict[int, str]):
             )
             folded = "".join(map(_fold_decomposed, unicodedata.normalize("NFKD", bare.casefold())))
         self[code] = folded
+        if folded.isascii():
+            self.made_ascii.add(character)
         return folded
 
 
 _CHARACTERS = _Characters()
-_ASCII = "".join(_CHARACTERS[code] for code in range(128)).encode().ljust(256)
+_ASCII_BYTES = bytes(range(128))
+_FOLDED_BYTES = "".join(map(_CHARACTERS.__getitem__, range(128))).encode().ljust(256)
+_FEW_CHARACTERS = 30
 
 
 def _attach(match: re.Match[str]) -> str:
@@ -85,10 +94,14 @@ def _attach(match: re.Match[str]) -> str:
 
 
 def fold_keeping_apostrophes(text: str) -> str:
-    if text.isascii():
-        return text.encode().translate(_ASCII).decode()
-    folded = text.translate(_CHARACTERS)
-    return folded if folded.isascii() else _DETACHED.sub(_attach, folded)
+    if not text.isascii():
+        others = set(text.encode(errors="replace").translate(None, _ASCII_BYTES).decode())
+        if len(others) > _FEW_CHARACTERS or not others <= _CHARACTERS.made_ascii:
+            return _DETACHED.sub(_attach, text.translate(_CHARACTERS))
+        # Replacing a European text's few accented letters is ten times faster than translating.
+        for character in others:
+            text = text.replace(character, _CHARACTERS[ord(character)])
+    return text.encode(errors="replace").translate(_FOLDED_BYTES).decode()
 
 
 def fold(text: str) -> str:

@@ -10,7 +10,7 @@ from whoosh.support.levenshtein import damerau_levenshtein
 
 from index.query.tree import Fuzzy, Node, Phrase, Prefix, Text, Word, sought_texts
 from index.text.folding import fold_keeping_apostrophes, folded_ends
-from index.text.stemming import shared_beginning, stem
+from index.text.stemming import root, stem
 
 SNIPPET_LENGTH = 240
 _LEAD_IN = 50
@@ -100,7 +100,7 @@ def _occurrences(sought: Text, folded: str, stemmer: str) -> Iterator[Span]:
     match sought:
         case Word(text):
             wanted = stem(text, stemmer)
-            for word in _words_holding(shared_beginning(wanted), folded):
+            for word in _words_holding(root(text, stemmer), folded):
                 if stem(word[0], stemmer) == wanted:
                     yield word.span()
             if "'" in folded:

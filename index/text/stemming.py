@@ -1,16 +1,19 @@
 """Stems of folded words, by Snowball.
 
-A stem carries its stemmer's code (`en:harbour`), so a query's German stem meets only German
-records. Latin-script words follow the record's language; other scripts have one stemmer each.
+Latin-script words follow their record's language; every other script has one stemmer. Nothing is
+stemmed while indexing: a search looks through the index's words for those that share a stem.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 
 from index.text.folding import fold
 
-UNSTEMMED = "xx"
+UNSTEMMED = "none"
+
+_UNINFLECTED = {"the", "and", "for", "with", "from", "der", "die", "das", "des", "und", "von"}
+"""These are so common in titles that looking for their forms would slow many searches."""
 
 _LATIN = {
     "en": "english", "de": "german", "fr": "french", "es": "spanish", "it": "italian",
@@ -25,7 +28,6 @@ _SCRIPTS = (
     ("\u0b80", "\u0bff", "ta"),
     ("\u10d0", "\u10ff", "ka"),
 )
-LATIN_STEMMERS = (*_LATIN, UNSTEMMED)
 
 # In records of these languages, Latin-script words are mostly the cataloguer's English.
 _CATALOGUED_IN_ENGLISH = "ar bg el fa he hi hy ja ka ko ru ta th uk ur yi zh mul und zxx".split()  # noqa: SIM905
@@ -48,10 +50,13 @@ _MARKED_ENDINGS = {
 
 # Snowball has no Georgian: take off the plural, a case ending and a postposition.
 _GEORGIAN_ENDING = re.compile(
-    "(?<=...)(?:ებ)?(?:ისთვის|ისგან|იდან|ამდე|[აეი]?(?:სთან|ში|ზე|ს|მა?)|ისა|ით|ად|[აეი])$"
+    r"(?<=\w{3})(?:ებ)?(?:ისთვის|ისგან|იდან|ამდე|[აეი]?(?:სთან|ში|ზე|ს|მა?)|ისა|ით|ად|[აეი])\b"
 )
 
-_REMEMBERED_WORDS = 150_000
+# Articles and particles that Arabic writes as part of the next word.
+_ARABIC_PROCLITICS = ("", "ال", "وال", "بال", "كال", "فال", "لل", "ولل", "و", "ب", "ل", "ف")
+
+_SHORTEST_STEM = 3
 
 
 def stemmer_for(languages: Sequence[str]) -> str:
@@ -62,70 +67,62 @@ def stemmer_for(languages: Sequence[str]) -> str:
     return UNSTEMMED if languages else "en"
 
 
-@cache
-def _algorithm(stemmer: str) -> Callable[[str], str]:
-    if stemmer == UNSTEMMED:
-        return str
-    if stemmer == "ka":
-        return lambda word: _GEORGIAN_ENDING.sub("", word, count=1)
-
-    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
-
-    builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(_SNOWBALL[stemmer]))
-    analyzer = builder.build()
-    marked = _MARKED_ENDINGS.get(stemmer, {})
-    endings = tuple(marked)
-
-    def stem(word: str) -> str:
-        if word.endswith(endings):
-            ending = next(filter(word.endswith, endings))
-            word = word.removesuffix(ending) + marked[ending]
-        found = analyzer.analyze(word)[0]
-        return found if found.isascii() else fold(found)
-
-    return stem
-
-
-def _stemmer_of_word(word: str, latin: str) -> str:
-    initial = word[0]
+def stemmer_of_script(folded_word: str) -> str | None:
+    """Give None for a Latin-script word, whose stemmer is its record's."""
+    initial = folded_word[0]
     if "a" <= initial < "\u0370":
-        return latin
+        return None
     return next((code for low, high, code in _SCRIPTS if low <= initial <= high), UNSTEMMED)
 
 
-class _Stems(dict[str, str]):
-    """Words repeat so much that remembering their stems is several times faster than stemming."""
+@cache
+def _algorithm(stemmer: str) -> Callable[[str], list[str]]:
+    """Give a function from words parted by spaces to their stems."""
+    if stemmer == UNSTEMMED:
+        return str.split
+    if stemmer == "ka":
+        return lambda text: _GEORGIAN_ENDING.sub("", text).split()
 
-    def __init__(self, latin: str) -> None:
-        self._latin = latin
+    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-    def __missing__(self, word: str) -> str:
-        if len(self) % 1024 == 0 and sum(map(len, _STEMS.values())) > _REMEMBERED_WORDS:
-            for stems in _STEMS.values():
-                stems.clear()
-        stemmer = _stemmer_of_word(word, self._latin)
-        stem = self[word] = f"{stemmer}:{_algorithm(stemmer)(word)}"
-        return stem
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    analyzer = builder.filter(Filter.stemmer(_SNOWBALL[stemmer])).build()
+    marked = _MARKED_ENDINGS.get(stemmer, {})
 
+    def stems(text: str) -> list[str]:
+        text += " "
+        for bare, ending in marked.items():
+            text = text.replace(f"{bare} ", f"{ending} ")
+        return [stem if stem.isascii() else fold(stem) for stem in analyzer.analyze(text)]
 
-_STEMS = {stemmer: _Stems(stemmer) for stemmer in LATIN_STEMMERS}
-
-
-def stem_all(folded_words: Iterable[str], stemmer: str) -> Iterable[str]:
-    """The stems to index for the words of one record. `stemmer` comes from `stemmer_for`."""
-    return map(_STEMS[stemmer].__getitem__, folded_words)
+    return stems
 
 
+@lru_cache(maxsize=20_000)
 def stem(folded_word: str, stemmer: str) -> str:
-    return _STEMS[stemmer][folded_word]
+    """`stemmer` is the record's. A word whose stem would be too short to trust is left whole."""
+    [found] = _algorithm(stemmer_of_script(folded_word) or stemmer)(folded_word)
+    return found if len(found) >= _SHORTEST_STEM else folded_word
 
 
-def possible_stems(folded_word: str, stemmers: Iterable[str] = LATIN_STEMMERS) -> set[str]:
-    """The stems to look for, since a query does not say which language it is in."""
-    return {_STEMS[stemmer][folded_word] for stemmer in stemmers}
+def root(folded_word: str, stemmer: str) -> str:
+    """The letters that all of a word's forms hold. A stem's last may vary: city, cities."""
+    found = stem(folded_word, stemmer)
+    varies = found[-1] in "eil" or (stemmer_of_script(folded_word) or stemmer) in {"tr", "el"}
+    return found[:-1] if varies and len(found) > _SHORTEST_STEM else found
 
 
-def shared_beginning(stem: str) -> str:
-    """What the forms of a stem begin with. Stemmers may change its last letter: city, citi."""
-    letters = stem.partition(":")[2]
-    return letters[:-1] if len(letters) > 3 else letters
+def beginnings(folded_word: str, stemmer: str) -> list[str]:
+    """What a word's other forms may begin with. Nothing, if it can have no others."""
+    stemmer = stemmer_of_script(folded_word) or stemmer
+    if stemmer == UNSTEMMED or len(folded_word) < _SHORTEST_STEM or folded_word in _UNINFLECTED:
+        return []
+    before = _ARABIC_PROCLITICS if stemmer == "ar" else ("",)
+    return [proclitic + root(folded_word, stemmer) for proclitic in before]
+
+
+def forms_among(candidates: Sequence[str], folded_word: str, stemmer: str) -> list[str]:
+    """The candidates that share a word's stem."""
+    wanted = stem(folded_word, stemmer)
+    stems = _algorithm(stemmer_of_script(folded_word) or stemmer)(" ".join(candidates))
+    return [form for form, found in zip(candidates, stems, strict=True) if found == wanted]
