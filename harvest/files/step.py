@@ -94,6 +94,12 @@ def rebuild_page_index(mirror: Mirror) -> None:
         page_index(mirror).rebuild()
 
 
+def scrub_page_index(mirror: Mirror) -> None:
+    """Erase the words of removed pages from the index's files now, not within the week."""
+    if _has_pages(mirror):
+        page_index(mirror).scrub()
+
+
 def _index_pages(mirror: Mirror) -> None:
     if _has_pages(mirror):
         page_index(mirror).catch_up(wait=True)

@@ -17,11 +17,11 @@ from index.query.tree import Has, Node, Not, all_of
 from index.search.derived import Batch, DerivedIndex, View
 from index.search.documents import OPEN_YEAR, languages_of
 from index.search.engine import Order
-from index.search.layout import KEY, STEMS, Layout, TextField, add_facets
+from index.search.layout import KEY, Layout, TextField, add_facets
 from index.store.entries import SELECT_ENTRIES, Entry
 from index.store.tables import entries
 from index.text.folding import searchable
-from index.text.stemming import stem_all, stemmer_for
+from index.text.stemming import stemmer_for
 
 ENTRIES_A_BATCH = 50
 PAGES_A_READ = 200
@@ -117,7 +117,7 @@ class PageIndex(DerivedIndex):
             above = ancestors[entry.number]
             shared = _shared_fields(entry, above)
             day = shared.pop("date_order", None)
-            stemmer = stemmer_for(languages_of(entry, above))
+            shared["stemmer"] = stemmer_for(languages_of(entry, above))
             # A record can list the same bytes at two addresses.
             distinct = {file.sha256: file for file in reversed(listed.get(entry.number, []))}
             for sha256, file in distinct.items():
@@ -126,9 +126,7 @@ class PageIndex(DerivedIndex):
                 first = (entry.number << PLACE_BITS | min(file.position, LAST_PLACE)) << PLACE_BITS
                 shared["content"] = content_key(file)
                 for number, text in self._texts(sha256):
-                    folded = searchable(text)
-                    stems = " ".join(stem_all(set(folded.split()), stemmer))
-                    document = {**shared, "place": first | number, "text": folded, STEMS: stems}
+                    document = {**shared, "place": first | number, "text": searchable(text)}
                     if day:
                         document["date_order"] = f"{day} {first | number:016x}"
                     yield document

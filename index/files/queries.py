@@ -129,3 +129,8 @@ def entry_digests(database: Database, numbers: Sequence[int]) -> dict[int, str]:
             for chunk in chunks(numbers)
             for row in connection.execute(query.where(entries.c.number.in_(chunk)))
         }
+
+
+def any_awaiting_ocr(database: Database) -> bool:
+    with database.reading() as connection:
+        return connection.scalar(select(pages.c.page).where(pages.c.needs_ocr).limit(1)) is not None

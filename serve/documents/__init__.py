@@ -1,0 +1,1 @@
+"""Operations on files that need the mirror, the renderer and sometimes the catalogue."""

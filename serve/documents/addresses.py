@@ -1,0 +1,27 @@
+"""Where a caller can get a file or an image that is too large for an answer."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from index.reading.common import Result
+from serve.documents.desk import Desk
+from serve.web.links import media_url
+
+SCHEME = "sheaf:/"
+
+
+class Located(Result):
+    url: str = Field(description="A link from a web server. Otherwise, `resource_uri` again.")
+    resource_uri: str = Field(description="The same bytes, as an MCP resource.")
+    path: str | None = Field(description="The file on this machine, when the server is local.")
+
+
+def located(desk: Desk, site_path: str, stored: Path) -> dict[str, str | None]:
+    """The fields of `Located`. A resource's URI has the same path as its place on the site."""
+    uri, remote = SCHEME + site_path, desk.app.over_http
+    return {
+        "url": media_url(desk.app, site_path) if remote else uri,
+        "resource_uri": uri,
+        "path": None if remote else str(stored),
+    }
