@@ -1,0 +1,124 @@
+"""The structure of a page that AtoM shows a visitor, in its current theme and the one before."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from harvest.markup import plain_text
+
+DESCRIPTION_MODULES = frozenset(
+    {"sfIsadPlugin", "sfRadPlugin", "arDacsPlugin", "sfDcPlugin", "sfModsPlugin"}
+    | {"informationobject"}
+)
+AUTHORITY_MODULES = frozenset({"sfIsaarPlugin", "sfIsdiahPlugin", "actor"})
+OTHER_MODULES = frozenset({"term", "staticpage", "sfIsdfPlugin", "physicalobject"})
+
+# Related descriptions are named even while they are drafts. The rest is about files and donors.
+_NOT_THE_RECORD = (
+    ".relatedMaterialDescriptions, .digitalObjectMetadata, .digitalObjectRights, #accessionArea"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    label: str
+    value: LexborNode
+
+    @property
+    def text(self) -> str:
+        return plain_text(self.value.html or "")
+
+    @property
+    def entries(self) -> list[LexborNode]:
+        """The items of a list, or else the whole value."""
+        return self.value.css("li") or [self.value]
+
+
+class Page:
+    def __init__(self, html: str, url: str) -> None:
+        self.html = html
+        self.url = url
+        self.tree = LexborHTMLParser(html)
+        body = self.tree.body
+        self.classes = frozenset((body.attributes.get("class") or "").split() if body else ())
+        # "Inherited from ..." names an ancestor, which may be a draft.
+        for link in self.tree.css("a[title]"):
+            del link.attrs["title"]
+
+    @property
+    def is_description(self) -> bool:
+        return self._shows(DESCRIPTION_MODULES)
+
+    @property
+    def is_authority(self) -> bool:
+        return self._shows(AUTHORITY_MODULES)
+
+    @property
+    def is_other_object(self) -> bool:
+        return self._shows(OTHER_MODULES)
+
+    @property
+    def is_sign_in(self) -> bool:
+        return "login" in self.classes
+
+    @property
+    def is_themed(self) -> bool:
+        """Whether the catalogue made it, rather than a firewall or proxy in front of it."""
+        return bool({"admin", "secure"} <= self.classes or self.tree.css_first("#top-bar"))
+
+    @property
+    def is_cut(self) -> bool:
+        return "</html>" not in self.html.lower()
+
+    @property
+    def heading(self) -> str:
+        heading = self.tree.css_first("#main-column h1") or self.tree.css_first("h1")
+        return line(heading) if heading else ""
+
+    @property
+    def parent(self) -> str:
+        """The parent's slug. The breadcrumb gives it even when the parent is a draft."""
+        crumbs = self.tree.css(".breadcrumb a[href]")
+        return slug_of(crumbs[-1]) if crumbs else ""
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        content = self.tree.css_first("#content")
+        if content is None:
+            return []
+        apart = {node.mem_id for node in content.css(_NOT_THE_RECORD)}
+        return list(_fields_in(content, apart))
+
+    def _shows(self, modules: frozenset[str]) -> bool:
+        # Heratio calls the action `view`.
+        return bool(self.classes & modules and self.classes & {"index", "view"})
+
+
+def _fields_in(content: LexborNode, apart: set[int]) -> Iterator[Field]:
+    """The outermost fields. A value can hold fields, and headings made from Markdown."""
+    waiting = [content]
+    while waiting:
+        node = waiting.pop()
+        children = [child for child in node.iter() if child.mem_id not in apart]
+        is_field = "field" in (node.attributes.get("class") or "").split()
+        if is_field and len(children) > 1 and children[0].tag == "h3":
+            yield Field(line(children[0]), children[1])
+        else:
+            waiting += reversed(children)
+
+
+def line(node: LexborNode) -> str:
+    return " ".join(node.text().split())
+
+
+def slug_of(link: LexborNode) -> str:
+    return slug_in(link.attributes.get("href") or "")
+
+
+def slug_in(address: str) -> str:
+    """Take the slug alone: the host in AtoM's addresses comes from a setting, often a wrong one."""
+    path = address.partition("#")[0].partition("?")[0]
+    return unquote(path.rstrip("/").rpartition("/")[2].partition(";")[0])

@@ -1,0 +1,5 @@
+"""AtoM with the AHG Extensions, and Heratio, through their REST API v2."""
+
+from harvest.sources.atom_ahg.source import AhgSource
+
+__all__ = ["AhgSource"]

@@ -1,0 +1,195 @@
+"""The API proposes, under a key that is proved on every run. The visitor's page confirms."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from harvest.catalogue import Catalogue
+from harvest.client import Client
+from harvest.errors import BadReplyError, BlockedError, BrokenPageError, UpstreamError
+from harvest.reply import Reply
+from harvest.source import Batch, Check, Found, Source
+from harvest.sources.atom import records as stock
+from harvest.sources.atom.detection import site_name
+from harvest.sources.atom.listing import oai_batches, oai_name
+from harvest.sources.atom.pages import Page
+from harvest.sources.atom.site import Site
+from harvest.sources.atom.source import WITHOUT_OAI
+from harvest.sources.atom_ahg.api import KEY_ADVICE, Api, KeyRefusedError
+from harvest.sources.atom_ahg.records import Shown, read_description
+from harvest.sources.fingerprints import fingerprint
+from harvest.sources.json_api import Json, dig, text_at
+from harvest.sources.siblings import Siblings
+from harvest.sources.site_roots import probe, site_roots
+from index.errors import UsageError
+from index.records import Item, Record
+
+SAMPLE = 40
+NO_SETS = "This platform is harvested whole. Leave the set out."
+_ROUTES = frozenset(
+    {";oai", "oai", "api", "uploads", "informationobject", "actor", "museum", "dam"}
+)
+
+
+class AhgSource(Source):
+    recheck_days: float | None = 7
+    """Embargoes on files, redactions and hidden fields show in no listing."""
+
+    def __init__(self, catalogue: Catalogue, client: Client) -> None:
+        self.catalogue = catalogue
+        # The API answers in the site's own language, so the pages that confirm it must too.
+        self.site = Site(client, catalogue.url, english=False)
+        self.api = Api(client, catalogue.url, catalogue.key_env)
+        self.siblings = Siblings(self._children)
+        self.is_heratio = self.has_oai = False
+        self._overseen: list[str] = []
+        """Sampled records that the key reads and a visitor cannot."""
+        self._parent_ids: dict[str, str] = {}
+
+    @classmethod
+    def detect(cls, wanted: Catalogue, client: Client) -> Found | None:
+        for root in site_roots(wanted.url, _ROUTES):
+            if probe(client, f"{root}/api/v2/descriptions", _is_envelope, {"limit": 1}):
+                if wanted.sets:
+                    raise UsageError(NO_SETS)
+                return cls(wanted.model_copy(update={"url": root}), client)._found()
+        return None
+
+    def begin(self) -> None:
+        if self.catalogue.sets:
+            raise BlockedError(NO_SETS)
+        if self.api.is_staff():
+            raise self._refusal("belongs to a member of staff")
+        newest = list(islice(chain.from_iterable(page.rows for page in self.api.rows()), SAMPLE))
+        self._overseen = [text_at(row, "slug") for row in newest if self._is_closed(row)]
+        self.is_heratio = any("updated_at" in row for row in newest)
+        self.has_oai = not self.is_heratio and oai_name(self.site) is not None
+        if not (self.is_heratio or self.has_oai):
+            self.recheck_days = 0
+
+    def read(self, since: str | None, resume: str | None) -> Iterator[Batch]:
+        """`/sync/changes` never reports a withdrawal and loses changes, so this lists it all."""
+        return self.listing()
+
+    def listing(self) -> Iterator[Batch]:
+        if self._overseen:
+            # The key is refused only now, so that what the sample found hidden still leaves.
+            yield Batch(hidden=self._overseen)
+            self._require_fit_key()
+        # OAI-PMH has the dates that the API's rows lack, and costs no quota.
+        batches = oai_batches(self.site) if self.has_oai else ()
+        dated = dict(entry for batch in batches for entry in batch.listed)
+        awaiting_parent: list[Json] = []
+        ids: set[str] = set()
+        total = None
+
+        def entry(row: Json) -> tuple[str, str]:
+            # A child of a hidden parent has no way to it, and must be reread when it appears.
+            linked = not self.is_heratio or text_at(row, "parent_id") in ids
+            return text_at(row, "slug"), fingerprint(row, dated.get(text_at(row, "slug")), linked)
+
+        for page in self.api.rows():
+            shrank = total is not None and page.total < total
+            total = page.total
+            ids.update(text_at(row, "id") for row in page.rows)
+            if self.is_heratio:
+                awaiting_parent += page.rows
+            yield Batch(
+                listed=[] if self.is_heratio else [entry(row) for row in page.rows],
+                expected=total,
+                gap="records were withdrawn while they were listed" if shrank else None,
+            )
+        yield Batch(listed=[entry(row) for row in awaiting_parent], short=len(ids) < (total or 0))
+
+    def check(self, upstream_id: str, held: Record | None) -> Check:
+        self._require_fit_key()
+        url = self.site.address(upstream_id)
+        # The page comes first, since it costs no quota.
+        try:
+            page = self.site.visit(upstream_id)
+        except BadReplyError:
+            if (held and held.entity != "record") or self.api.description(upstream_id):
+                raise
+            return Check.hidden()
+        if page is None:
+            return Check.hidden()
+        if page.is_authority:
+            if held is None and self.api.authority(upstream_id) is None:
+                return Check.hidden()
+            return Check.public(Item(stock.read_authority(page, upstream_id, url)))
+        if held and held.entity != "record" and not page.is_themed:
+            return Check.unknown("The catalogue answered with a page that shows no record")
+        if (data := self.api.description(upstream_id)) is None:
+            return Check.hidden()
+        shown = Shown(page)
+        if not _shows(page, shown, data):
+            unknown = Check.unknown("The catalogue answered with a page that shows no record")
+            return Check.hidden() if page.is_themed else unknown
+        described = read_description(data, shown, stock.read_description(page, upstream_id, url))
+        record = described.record
+        if described.readable_files:
+            record.text = self.api.text(upstream_id, described.readable_files)
+        self._parent_ids[record.parent] = text_at(data, "parent_id")
+        return self.siblings.place(record, held)
+
+    def _children(self, parent: str) -> list[str]:
+        if not self.is_heratio:
+            return self.site.children(parent)
+        parent_id, slugs = self._parent_ids[parent], []
+        # It once had no archival order to give, and identifiers come nearest.
+        order = {"sort": "identifier", "sort_direction": "asc"} if self.api.is_old_heratio else {}
+        for page in self.api.rows(parent=parent_id, **order):
+            # Some versions ignore the filter, and would list the whole catalogue.
+            if any(text_at(row, "parent_id") != parent_id for row in page.rows):
+                return []
+            slugs += [text_at(row, "slug") for row in page.rows]
+        return slugs
+
+    def _is_closed(self, row: Json) -> bool:
+        # A page that fails says nothing of the key, and admits no record.
+        with suppress(BadReplyError, BrokenPageError):
+            page = self.site.visit(text_at(row, "slug"))
+            return page is None or (page.is_themed and not _shows(page, Shown(page), row))
+        return False
+
+    def _require_fit_key(self) -> None:
+        if self._overseen:
+            count = len(self._overseen)
+            raise self._refusal(f"reads records that a visitor cannot open ({count} of the newest)")
+
+    def _refusal(self, why: str) -> KeyRefusedError:
+        return KeyRefusedError(
+            f"The key in {self.catalogue.key_env} {why}, so Sheaf will not harvest with it. "
+            f"Use {KEY_ADVICE}. If it is one, update the catalogue's API, or use the kind `atom`."
+        )
+
+    def _found(self) -> Found:
+        name, needs, notes = "", "", []
+        with suppress(UpstreamError):
+            name = site_name(self.site.get(f"{self.site.base}/")[1])
+        platform = "AtoM with the AHG Extensions, or Heratio"
+        try:
+            self.begin()
+            platform = "Heratio" if self.is_heratio else "AtoM with the AHG Extensions"
+            self._require_fit_key()
+        except BlockedError as error:
+            needs = str(error).removeprefix("This catalogue needs ")
+        if self.recheck_days == 0:
+            notes.append(WITHOUT_OAI)
+        if not self.catalogue.key_env:
+            notes.append("If it is AtoM, --kind atom needs no key, but gets no provenance or text.")
+        return Found(self.site.base, name, platform, needs=needs, notes=notes)
+
+
+def _shows(page: Page, shown: Shown, described: Json) -> bool:
+    """Museum, library and gallery records have modules of their own, so the title must tell."""
+    if page.is_description:
+        return True
+    is_view = page.classes & {"index", "view", "show"} and not page.is_other_object
+    return bool(is_view and shown.text(text_at(described, "title")))
+
+
+def _is_envelope(reply: Reply) -> bool:
+    """The API knows itself even as it asks for a key. Stock AtoM's answers 404."""
+    answer = reply.json() if reply.status in (200, 401, 403) else None
+    return isinstance(dig(answer, "success"), bool)
