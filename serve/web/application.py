@@ -19,6 +19,7 @@ from serve.mcp.server import SheafServer
 from serve.web.failures import explain
 from serve.web.guards import Guard
 from serve.web.limits import RateLimit
+from serve.web.metrics import Metrics
 from serve.web.routes import site_routes
 from serve.web.settings import WebSettings
 from serve.web.site import Site
@@ -28,7 +29,8 @@ def build_application(app: App) -> Starlette:
     app.settings = app.settings.model_copy(update={"toolsets": toolsets_over_http(app.settings)})
     site = Site(app)
     server = SheafServer(app)
-    wiring = wire(site, site_routes(site), server, _mcp_endpoint(server, app.settings))
+    metrics = Metrics(app.mirror)
+    wiring = wire(site, site_routes(site, metrics), server, _mcp_endpoint(server, app.settings))
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -38,7 +40,7 @@ def build_application(app: App) -> Starlette:
     failures = (HTTPException, SheafError, Exception)
     return Starlette(
         routes=wiring.routes,
-        middleware=[*_guards(app.settings), *wiring.middleware],
+        middleware=[Middleware(metrics.around), *_guards(app.settings), *wiring.middleware],
         exception_handlers=dict.fromkeys(failures, partial(explain, site)),
         lifespan=lifespan,
     )

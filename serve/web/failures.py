@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from index.errors import NotFoundError, SheafError, UsageError
 from index.store.database import StorageError
+from serve.documents.desk import BusyError
 from serve.web.site import Site
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,8 @@ def explain(site: Site, request: Request, error: Exception) -> Response:
     elif isinstance(error, StorageError):
         log.error("%s", error)
         status, message = 503, "The mirror cannot be read just now."
+    elif isinstance(error, BusyError):
+        status, message, headers = 503, str(error), {"Retry-After": str(error.retry_after)}
     elif isinstance(error, SheafError):
         status, message = 503, str(error)
     else:

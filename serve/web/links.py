@@ -43,9 +43,10 @@ def manifest_path(record_id: str) -> str:
     return f"/iiif/record/{segment(record_id)}/manifest.json"
 
 
-def page_path(file_id: str, page: int, query: str = "") -> str:
-    """The viewer at one page, with the words of `query` marked."""
-    return f"/view/{segment(file_id)}/{page}" + (f"?{urlencode({'q': query})}" if query else "")
+def page_path(file_id: str, page: int | None, query: str = "") -> str:
+    """The viewer, with the words of `query` marked. With no page, it opens at the first hit."""
+    path = f"/view/{segment(file_id)}" + (f"/{page}" if page else "")
+    return path + (f"?{urlencode({'q': query})}" if query else "")
 
 
 def file_path(file_id: str) -> str:
@@ -58,9 +59,17 @@ def stored_page_path(file_id: str, page: int) -> str:
     return f"{file_path(file_id)}/pages/{page}"
 
 
+def thumbnail_path(file_id: str, page: int) -> str:
+    return f"{stored_page_path(file_id, page)}/thumbnail"
+
+
 def stored_tile_path(file_id: str, page: int, box: str) -> str:
     """A part of that page, where `box` is `x,y,width,height`."""
     return f"{stored_page_path(file_id, page)}/tiles/{box}"
+
+
+def annotations_path(file_id: str, page: int) -> str:
+    return f"/iiif/text/{segment(file_id)}-{page}.json"
 
 
 def image_service_path(file_id: str, page: int) -> str:

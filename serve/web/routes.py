@@ -1,12 +1,53 @@
 """Every address of the site."""
 
+from functools import partial
+
+from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
+from index.export.formats import FORMATS
+from serve.web.data import PREFIX, DataBrowser
+from serve.web.health import healthz
+from serve.web.iiif import endpoints as iiif
+from serve.web.limits import Lane
+from serve.web.metrics import Metrics
 from serve.web.site import HERE, Site
+from serve.web.views import citing, files, home, record, search, search_data, viewer
 
 
-def site_routes(site: Site) -> list[BaseRoute]:
+def site_routes(site: Site, metrics: Metrics) -> list[BaseRoute]:
+    route, renders, downloads = site.route, site.renders, site.downloads
+    sql = Middleware(Lane("queries", 16, retry_after=2).around)
     return [
-        Mount("/static", StaticFiles(directory=HERE / "static"), name="static"),
+        route("/", home.home),
+        route("/search", search.search),
+        route("/record/{id:path}", record.record),
+        Mount("/static", StaticFiles(directory=HERE / "static")),
+        route("/search/pages", search.pages),
+        route("/search/authorities", search.authorities),
+        route("/search.json", search_data.search_json),
+        route("/search.atom", search_data.search_feed),
+        *(
+            route(f"/search{FORMATS[name].suffix}", partial(search_data.download, name), downloads)
+            for name in search_data.DOWNLOADS
+        ),
+        route("/export/{format}/{id:path}", citing.export_one),
+        route("/unapi", citing.unapi),
+        route("/view/{file}", viewer.opening),
+        route("/view/{file}/{page}", viewer.page, renders),
+        route("/files/{file}", files.original, downloads),
+        route("/files/{file}/pages/{page}", files.stored_page, renders),
+        route("/files/{file}/pages/{page}/thumbnail", files.thumbnail, renders),
+        route("/files/{file}/pages/{page}/tiles/{box}", files.stored_tile, renders),
+        route("/iiif/record/{id:path}/manifest.json", iiif.manifest, renders),
+        route("/iiif/text/{image}.json", iiif.annotations),
+        route("/iiif/image/{image}", iiif.to_information),
+        route("/iiif/image/{image}/info.json", iiif.information, renders),
+        route("/iiif/image/{image}/{region}/{size}/{rotation}/{name}", iiif.image, renders),
+        Mount(PREFIX, DataBrowser(site), middleware=[sql]),
+        route("/about", home.about),
+        route("/robots.txt", home.robots),
+        route("/healthz", healthz, site.checks),
+        route("/metrics", lambda *_: metrics.report(), site.checks),
     ]

@@ -1,13 +1,18 @@
 """Running the site, MCP over HTTP and the schedule in one process."""
 
+import signal
 import socket
 import sys
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import uvicorn
 
+from harvest.recheck import Rechecker
 from index.errors import SheafError
+from schedules.scheduler import Scheduler
 from serve.app import App
+from serve.cli.launcher import sheaf_command
 from serve.web.application import build_application
 from serve.web.links import local_origin
 
@@ -20,8 +25,24 @@ def serve(app: App, host: str | None = None, port: int | None = None) -> None:
         address = local_origin(host, app.settings.port)
         print(f"The reading room is at {address}/ and MCP at {address}/mcp", flush=True)
         print("Press Ctrl+C to stop.", file=sys.stderr)
-        with ExitStack(), suppress(KeyboardInterrupt):
+        # uvicorn raises the signal again once it has stopped, which would skip the tidying up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with _upkeep(app), suppress(KeyboardInterrupt):
             server.run([listener])
+
+
+@contextmanager
+def _upkeep(app: App) -> Iterator[None]:
+    """Harvest on schedule, and check again the records that people read."""
+    scheduler = Scheduler(app.home, app.catalogues, sheaf_command())
+    rechecker = Rechecker(app.mirror, app.settings, app.catalogues)
+    app.mirror.on_read = rechecker.note_read
+    scheduler.start()
+    try:
+        yield
+    finally:
+        scheduler.stop()
+        rechecker.stop()
 
 
 def listen(host: str, port: int) -> socket.socket:

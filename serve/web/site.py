@@ -30,10 +30,11 @@ class Site:
         self.pages = Lane("requests", 256)
         self.renders = Lane("page images", app.settings.max_renders)
         self.downloads = Lane("downloads", app.settings.max_downloads, retry_after=10)
+        self.checks = Lane("health checks", 8)
         # Each lane has threads of its own, so that slow renders cannot hold up a search.
         self._threads = {
             lane: anyio.CapacityLimiter(PAGE_THREADS if lane is self.pages else lane.size)
-            for lane in (self.pages, self.renders, self.downloads)
+            for lane in (self.pages, self.renders, self.downloads, self.checks)
         }
         self.templates = Environment(
             loader=FileSystemLoader(HERE / "templates"),
@@ -57,7 +58,10 @@ class Site:
         async def endpoint(request: Request) -> Response:
             return await anyio.to_thread.run_sync(view, self, request, limiter=self._threads[lane])
 
-        return Route(path, endpoint, name=view.__name__, middleware=[Middleware(lane.around)])
+        return Route(path, endpoint, name=path, middleware=[Middleware(lane.around)])
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         return HTMLResponse(self.templates.get_template(template).render(values), status)
+
+    def catalogue_titles(self) -> dict[str, str]:
+        return {name: state.title or name for name, state in self.mirror.catalogues().items()}

@@ -2,17 +2,39 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
+from markupsafe import Markup, escape
+
+from index.languages import language_name, read_languages
 from serve.cli.output import count
 
-WEB_ADDRESS = re.compile(r"https?://[^\s/?#]+[^\x00-\x1f]*", re.IGNORECASE)
+WEB_ADDRESS = re.compile(r"https?://[^\s/?#]\S*", re.IGNORECASE)
 
 
 def web_address(text: str) -> str:
     """The text if a link may point to it, and otherwise nothing."""
     return text if WEB_ADDRESS.fullmatch(text) else ""
+
+
+def title(text: str) -> str:
+    return text if text.strip() else "[Untitled]"
+
+
+def language(text: str) -> str:
+    """Name a language that the catalogue gives as a code."""
+    codes = read_languages([text]) if len(text) <= len("en-GB") else ()
+    return language_name(codes[0]) if len(codes) == 1 else text
+
+
+def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    """Escape a text, and mark these parts of it."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
+        done = end
+    return Markup("".join(pieces)) + text[done:]
 
 
 def day(seconds: float) -> str:
@@ -41,6 +63,9 @@ FILTERS: dict[str, Callable[..., str]] = {
     "counted": count,
     "day": day,
     "file_size": file_size,
+    "language": language,
+    "marked": marked,
+    "title": title,
     "number": "{:,}".format,
     "web_address": web_address,
     "year": year,

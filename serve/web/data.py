@@ -1,0 +1,161 @@
+"""`/data/`: Datasette on `mirror.db`, read-only and within limits of time and memory."""
+
+import csv
+import io
+import re
+import sqlite3
+from decimal import Decimal
+from typing import Any
+
+import anyio
+from datasette.app import Datasette
+from datasette.database import Database
+from starlette.exceptions import HTTPException
+from starlette.types import Message, Receive, Scope, Send
+
+from index.export.spreadsheet import csv_lines
+from serve.web.guards import POLICY
+from serve.web.saved_queries import SAVED_QUERIES
+from serve.web.site import HERE, Site
+
+PREFIX = "/data"
+MAX_VALUE_BYTES = 8 * 2**20
+MAX_RESULT_BYTES = 32 * 2**20
+MAX_COLUMNS = 64
+NEGATIVE = re.compile(r"-[1-9]\d*(\.\d+)?|-0\.\d+", re.ASCII)
+
+# Datasette's own pages have inline scripts and styles.
+DATA_POLICY = re.sub("((script|style)-src 'self')", r"\1 'unsafe-inline'", POLICY)
+
+METADATA = {
+    "title": "The mirror as data",
+    "description": "Filter, facet, query and download everything that the reading room shows.",
+    "databases": {
+        "mirror": {
+            "description": "Start with the records and authorities views, or a saved query.",
+            "queries": SAVED_QUERIES,
+            "tables": {
+                "records": {"facets": ["catalogue", "level", {"array": "languages"}]},
+                "authorities": {"facets": ["catalogue", "type"]},
+                "files": {"facets": ["catalogue", "state", "media_type"]},
+            },
+        }
+    },
+}
+
+
+class BoundedDatabase(Database):  # type: ignore[misc]
+    """Datasette limits a query's time and rows, but one row can ask for gigabytes."""
+
+    def connect(self, write: bool = False) -> sqlite3.Connection:
+        # Datasette would put the path into a URI unescaped, and a home's name may hold ? or #.
+        uri = f"{self.path.absolute().as_uri()}?mode=ro"
+        return sqlite3.connect(uri, uri=True, check_same_thread=False)
+
+    async def execute_fn(self, fn: Any) -> Any:
+        return await super().execute_fn(lambda connection: fn(_bounded(connection)))
+
+
+def _bounded(connection: sqlite3.Connection) -> sqlite3.Connection:
+    room = MAX_RESULT_BYTES
+
+    def row(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> sqlite3.Row:
+        nonlocal room
+        room -= sum(len(value) for value in values if isinstance(value, str | bytes))
+        if room < 0:
+            raise sqlite3.OperationalError("The result is too large. Ask for fewer rows.")
+        return sqlite3.Row(cursor, values)
+
+    connection.row_factory = row
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+    connection.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, MAX_COLUMNS)
+    connection.set_authorizer(_authorise)
+    return connection
+
+
+def _authorise(action: int, table: str | None, *_: str | None) -> int:
+    # The first gives the server's paths; the second, raw pages that may hold deleted rows.
+    closed = (table or "").lower() in ("pragma_database_list", "sqlite_dbpage", "sqlite_stmt")
+    refused = action == sqlite3.SQLITE_ATTACH or (action == sqlite3.SQLITE_READ and closed)
+    return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
+
+
+class DataBrowser:
+    def __init__(self, site: Site) -> None:
+        self.mirror = site.mirror
+        milliseconds = max(int(site.app.settings.sql_time_limit * 1000), 1)
+        self.datasette = Datasette(
+            metadata=METADATA,
+            template_dir=str(HERE / "templates" / "data"),
+            cache_headers=False,
+            settings={
+                "base_url": f"{PREFIX}/",
+                "sql_time_limit_ms": milliseconds,
+                "facet_time_limit_ms": milliseconds // 2 or 1,
+                "suggest_facets": False,
+                "num_sql_threads": 2,
+                "default_page_size": 50,
+                "truncate_cells_html": 300,
+                # The file alone lacks what is still in its log, withdrawals included.
+                "allow_download": False,
+                "force_https_urls": site.app.settings.public_url.startswith("https:"),
+            },
+        )
+        self.datasette.remove_database("_memory")
+        path = self.mirror.database.path
+        self.datasette.add_database(BoundedDatabase(self.datasette, path), name="mirror")
+        self.datasette.jinja_env.globals["site_title"] = site.app.settings.site_title
+        self.app = self.datasette.app()
+        csv.field_size_limit(MAX_VALUE_BYTES)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"].removeprefix(PREFIX)
+        raw_path = b"/" + scope["raw_path"].removeprefix(PREFIX.encode()).lstrip(b"/")
+        if scope["method"] not in ("GET", "HEAD"):
+            raise HTTPException(405, headers={"Allow": "GET, HEAD"})
+        if not path.startswith("/-/static/"):
+            # Datasette's other /-/ pages describe the server rather than the data.
+            if not (path == "/" or path.startswith(("/.json", "/mirror"))):
+                raise HTTPException(404)
+            await self._check_nothing_is_withheld()
+        as_csv = False
+
+        async def send_checked(message: Message) -> None:
+            nonlocal as_csv
+            if message["type"] == "http.response.start":
+                as_csv = path.endswith(".csv") and message["status"] == 200
+                policy = (b"content-security-policy", DATA_POLICY.encode())
+                message["headers"] = [*map(_under_prefix, message["headers"]), policy]
+            elif as_csv and message.get("body"):
+                message["body"] = _without_formulas(message["body"])
+            await send(message)
+
+        await self.app({**scope, "path": path, "raw_path": raw_path}, receive, send_checked)
+
+    async def _check_nothing_is_withheld(self) -> None:
+        if withheld := await anyio.to_thread.run_sync(self.mirror.withheld):
+            raise HTTPException(
+                503,
+                f"SQL cannot leave a catalogue out, so the data browser is closed until "
+                f"{', '.join(sorted(withheld))} has been verified again. Search still works.",
+                {"Retry-After": "3600"},
+            )
+
+
+def _under_prefix(header: tuple[bytes, bytes]) -> tuple[bytes, bytes]:
+    """Some of Datasette's redirects forget its base URL."""
+    name, value = header
+    prefix = PREFIX.encode()
+    if name.lower() == b"location" and value.startswith(b"/") and not value.startswith(prefix):
+        return name, prefix + value
+    return name, value
+
+
+def _without_formulas(body: bytes) -> bytes:
+    """Datasette sends each row of a CSV by itself."""
+    rows = csv.reader(io.StringIO(body.decode(), newline=""))
+    return "".join(csv_lines(map(_numbers_kept, rows))).encode()
+
+
+def _numbers_kept(row: list[str]) -> list[object]:
+    return [Decimal(cell) if NEGATIVE.fullmatch(cell) else cell for cell in row]

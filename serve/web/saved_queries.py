@@ -1,0 +1,41 @@
+"""The saved queries that `/data/` offers, as Datasette's metadata spells them."""
+
+
+def _commonest(column: str, heading: str) -> str:
+    return (
+        f"SELECT value AS {heading}, count(*) AS records\n"
+        f"FROM records, json_each(records.{column})\n"
+        "WHERE :catalogue IN ('', catalogue)\n"
+        "GROUP BY value ORDER BY records DESC LIMIT 200"
+    )
+
+
+SAVED_QUERIES = {
+    "by-decade": {
+        "title": "Records by decade",
+        "sql": "SELECT year_from / 10 * 10 AS decade, catalogue, count(*) AS records\n"
+        "FROM records WHERE year_from >= 0\n"
+        "GROUP BY decade, catalogue ORDER BY decade",
+    },
+    "subjects": {"title": "The commonest subjects", "sql": _commonest("subjects", "subject")},
+    "creators": {"title": "The commonest creators", "sql": _commonest("creators", "creator")},
+    "largest-series": {
+        "title": "The fonds and series with most records directly below them",
+        "sql": "SELECT parent.id, parent.title, below.records FROM (\n"
+        "  SELECT parent_id, count(*) AS records FROM entries WHERE parent_id IS NOT NULL\n"
+        "  GROUP BY parent_id ORDER BY records DESC LIMIT 200\n"
+        ") AS below JOIN records AS parent ON parent.id = below.parent_id\n"
+        "ORDER BY below.records DESC",
+    },
+    "undated": {
+        "title": "Records whose date is missing or cannot be read",
+        "sql": "SELECT id, title, date, url FROM records\n"
+        "WHERE year_from IS NULL AND :catalogue IN ('', catalogue)",
+    },
+    "latest-changes": {
+        "title": "The latest additions and changes",
+        "sql": "SELECT id, title, added_at, changed_at, url FROM records\n"
+        "WHERE id IN (SELECT id FROM entries ORDER BY changed_at DESC LIMIT 200)\n"
+        "ORDER BY changed_at DESC",
+    },
+}

@@ -1,0 +1,55 @@
+"""The front page, the help page and robots.txt."""
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+from index.reading.files import cover_files
+from index.reading.search import search_records
+from serve.web.site import Site
+
+NEWEST = 6
+PICTURES = 6
+
+# Searches, queries and tiles have no end of addresses, and each costs work.
+ROBOTS = """\
+User-agent: *
+Disallow: /search
+Disallow: /data/
+Disallow: /export/
+Disallow: /files/
+Disallow: /iiif/
+Disallow: /mcp
+Disallow: /staff/
+Disallow: /unapi
+Disallow: /view/
+Crawl-delay: 2
+"""
+
+
+def home(site: Site, _: Request) -> Response:
+    mirror = site.mirror
+    newest = search_records(mirror, sort="added", limit=NEWEST, facets=["has_files"])
+    pictured = []
+    if any(value.value == "true" for value in newest.facets["has_files"]):
+        filters = {"has_files": True}
+        pictured = search_records(mirror, filters=filters, sort="added", limit=3 * PICTURES).hits
+    entries = mirror.store.by_id([hit.id for hit in (*newest.hits, *pictured)])
+    covers = cover_files(mirror, [entry.number for entry in entries.values()])
+    with_files = [entries[hit.id] for hit in pictured if hit.id in entries]
+    return site.page(
+        "home.html",
+        total=newest.total,
+        catalogues=list(mirror.catalogues().values()),
+        catalogue_titles=site.catalogue_titles(),
+        withheld=mirror.withheld(),
+        newest=[entries[hit.id] for hit in newest.hits if hit.id in entries],
+        pictures=[(e, covers[e.number]) for e in with_files if e.number in covers][:PICTURES],
+    )
+
+
+def about(site: Site, _: Request) -> Response:
+    return site.page("about.html")
+
+
+def robots(_site: Site, _: Request) -> Response:
+    return PlainTextResponse(ROBOTS)
