@@ -47,6 +47,7 @@ class Report(BaseModel):
     seconds: float = 0
     notes: list[str] = []
     warnings: list[str] = []
+    skipped: list[str] = Field([], description="Some of the ids that could not be checked.")
     error: str | None = None
 
 
@@ -67,5 +68,7 @@ class Job:
     """Things to tell the operator, counted by wording. They name no record."""
     warnings: set[str] = field(default_factory=set)
     """What even a quiet run prints, though it counts as complete."""
+    skipped: list[str] = field(default_factory=list)
+    """Upstream ids that could not be checked. They are printed, and never stored."""
     problems: list[str] = field(default_factory=list)
     """Why the run, though it goes on, cannot be called complete. They name no record."""

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 UNCHANGED_BEFORE_GIVING_UP = 1000
 """A catalogue that was loaded in one day would otherwise be reread whole every night."""
 
+MAX_SKIPPED_SHOWN = 20
 COUNTED = ("added", "changed", "unchanged", "removed", "set_aside", "files")
 
 
@@ -53,6 +54,7 @@ def harvest_catalogue(job: Job, on_stored: Callable[[int], None]) -> Report:
             "retries": job.client.retries,
             "seconds": round(time.time() - started, 2),
             "notes": [f"{note.rstrip('.')}: {times:,}" for note, times in job.notes.items()],
+            "skipped": job.skipped[:MAX_SKIPPED_SHOWN],
             "warnings": sorted(job.warnings),
             "error": " ".join(dict.fromkeys(job.problems)) or None,
         }
@@ -175,6 +177,7 @@ class _Run:
                 f"Records that could not be checked, and were neither added nor removed: "
                 f"{len(intake.unknown):,} ({reason.rstrip('.')})."
             )
+            self.job.skipped += intake.unknown
             intake.unknown.clear()
 
     def _save(self, **values: object) -> None:

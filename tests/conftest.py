@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from harvest.pacing import pacer_for
 from tests.sheaf import Sheaf
 from tests.upstreams.oai import FakeOai
 
@@ -24,6 +25,8 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("SHEAF_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SHEAF_RETRY_WAIT", "0")
     monkeypatch.setenv("SHEAF_LANG", "en")
+    # A port is soon used again, by a fake that has asked for no wait.
+    pacer_for.cache_clear()
 
 
 @pytest.fixture

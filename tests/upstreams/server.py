@@ -47,13 +47,15 @@ class Fault:
 class FakeServer:
     """Subclasses implement `answer(request) -> Response`."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.requests = []
         self.faults = []
         self.closing = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.fake = self
-        self.origin = f"http://127.0.0.1:{self._http.server_port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
     def answer(self, request):

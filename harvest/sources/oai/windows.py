@@ -8,6 +8,7 @@ from math import ceil
 
 from msgspec import Struct
 
+from harvest.sources.oai.endpoint import OaiError
 from harvest.sources.oai.lists import Page, moment_of, written
 
 MIN_PAGES_TO_SPLIT = 6
@@ -84,7 +85,7 @@ class Windows:
         self._calm = 0
         self._counted = 0
         self._waiting = deque((window, pages_of(window)) for window in windows)
-        self._roots = {window.set: Window(window.set, window.start) for window in windows}
+        self._roots = {w.set: Window(w.set, "" if w.depth else w.start) for w in windows}
         self._sizes: dict[str, int] = {}
 
     @property
@@ -106,7 +107,7 @@ class Windows:
             while running:
                 done = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
                 window, pages = running.pop(done)
-                page = done.result() if window in self.unfinished else None
+                page = self._result(window, done)
                 if page is not None:
                     self._advance(window, pages, page)
                 fill()
@@ -114,6 +115,17 @@ class Windows:
                     yield page
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+    def _result(self, window: Window, done: Future[Page]) -> Page | None:
+        if window not in self.unfinished:
+            return None
+        try:
+            return done.result()
+        except OaiError as error:
+            if error.code != "badArgument" or not window.depth:
+                raise
+            self._read_whole(window.set)
+            return None
 
     def _advance(self, window: Window, pages: Iterator[Page], page: Page) -> None:
         self._adjust_to_strain(page)
@@ -144,7 +156,7 @@ class Windows:
         return split(window, page, ceil(size / share), seconds=self._seconds)
 
     def _read_whole(self, name: str) -> None:
-        """The server ignores dates, so every window would bring everything."""
+        """The server ignores or refuses the dates, so windows are of no use."""
         root = self._roots[name]
         whole = Window(root.set, root.start)
         self._connections = self._allowed = 1

@@ -59,6 +59,8 @@ def command(
             complain(f"{report.catalogue}: {warning}", "Warning")
     for report in failed:
         complain(f"{report.catalogue} is incomplete. {report.error}")
+        for upstream_id in report.skipped:
+            complain(upstream_id, "  Not checked")
     if any(str(StoppedError()) in (report.error or "") for report in failed):
         # Python would wait at exit for a request that may never be answered.
         sys.stdout.flush()
