@@ -1,7 +1,9 @@
 """Limits on proposals."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class ProposalSettings(BaseModel):
-    pass
+    proposals_per_hour: int = Field(
+        200, ge=1, description="How many items one person may propose in any hour."
+    )
