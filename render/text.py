@@ -22,6 +22,7 @@ LEADERS = ".·…_-"
 JUNK_SHARE = 0.5
 JUNK_SAMPLE = 100
 STAMP_CHARACTERS = 200
+SCAN_COVERAGE = 0.8
 MAX_LABEL = 40
 
 
@@ -60,7 +61,8 @@ def _needs_ocr(page: pdfium.PdfPage, text: str) -> bool:
         return False
     # A few visible words on a scan are a library's stamp or a page number, not its text.
     layout = Layout.of(page)
-    return layout.dominant is not None and not layout.scan_is_on_top
+    is_scan = any(image.coverage >= SCAN_COVERAGE for image in layout.images)
+    return is_scan and not layout.scan_is_on_top
 
 
 def is_junk(text: str) -> bool:

@@ -40,7 +40,7 @@ SIGNATURES = {
 # These pages stand in for the whole site, so they say nothing about the file.
 CHALLENGE = re.compile(
     rb"<title>[^<]*(just a moment|checking your browser|not a bot|challenge|maintenance"
-    rb"|attention required)|checking your browser|_cf_chl_|awswaf|anubis_challenge",
+    rb"|attention required)|checking your browser|_cf_chl_|awswaf|anubis_challenge|atom_challenge",
     re.IGNORECASE,
 )
 
@@ -65,7 +65,9 @@ class Download(NamedTuple):
 
 
 def download(client: Client, file: File, folder: Path, limit: int) -> Download:
-    too_large = UnusableError(f"it is over the limit of {limit / 2**20:g} MiB (`max_file_mb`)")
+    too_large = UnusableError(
+        f"it is over the limit of {round(limit / 2**20, 3):g} MiB (`max_file_mb`)"
+    )
     if (file.size or 0) > limit:
         raise too_large
 

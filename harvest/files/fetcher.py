@@ -25,6 +25,8 @@ from render.renderer import Renderer
 class Outcome(NamedTuple):
     kind: Literal["fetched", "unchanged", "closed", "refused", "failed", "unanswered", "unlisted"]
     reason: str = ""
+    again: bool = False
+    """It went wrong last time too, so this failure is no sign of an outage."""
 
 
 class Fetcher:
@@ -68,12 +70,15 @@ class Fetcher:
 
     def reopen(self, file: File) -> Outcome:
         """Try a file that was closed. It returns to the mirror only if a visitor gets it."""
+        withheld.note_tried(self._mirror, file)
         try:
-            return self._fetch(file, closed=True)
+            outcome = self._fetch(file, closed=True)
         except (RefusedError, UnusableError):
             return Outcome("unchanged")
         except UpstreamError as error:
             return Outcome("unanswered", str(error))
+        withheld.forget_closed(self._mirror, [file.id])
+        return outcome
 
     def _recorded(self, file: File, work: Callable[[], Outcome]) -> Outcome:
         try:
@@ -98,7 +103,7 @@ class Fetcher:
             else:
                 with self._writing(file) as writer:
                     writing.note_unanswered(writer, file, str(error).rstrip("."))
-            return Outcome("unanswered", str(error))
+            return Outcome("unanswered", str(error), again=bool(file.reason))
 
     def _fetch(self, file: File, *, closed: bool = False) -> Outcome:
         limit = int(self._settings.max_file_mb * 2**20)

@@ -24,9 +24,12 @@ from index.store.entries import Entry
 from index.store.tables import entries
 
 AGENT = "Sheaf"
+SCHEMES = ("http", "https")
 MAX_FILES_A_PAGE = 50
 MAX_URL_LENGTH = 2000
 MAX_CRAWL_DELAY = 60
+UNANSWERED = 1.0
+"""In place of when a page was read: it stays due, behind those that were never tried."""
 
 
 class LandingPages:
@@ -47,12 +50,14 @@ class LandingPages:
             if mark == head:
                 return
             # A rough test in the database, so that other catalogues' rows never reach Python.
-            host = self._client.origin.netloc.decode()
+            host, body = self._client.origin.netloc.decode(), entries.c.body
             candidates = select(*entries.c["number", "digest"]).where(
                 entries.c.sequence.between(mark + 1, head),
                 entries.c.catalogue == self._name,
                 entries.c.entity == "record",
-                entries.c.body.contains(f"://{host}/", autoescape=True),
+                or_(*(body.contains(f'"url":"{s}://{host}/', autoescape=True) for s in SCHEMES)),
+                # A record that names no page is cited by its own OAI-PMH request.
+                ~body.contains("verb=GetRecord"),
                 ~exists().where(files.c.entry == entries.c.number, _names_a_file()),
                 ~exists().where(
                     landing_pages.c.entry == entries.c.number,
@@ -72,7 +77,7 @@ class LandingPages:
         read_at = landing_pages.c.read_at
         linked = exists().where(files.c.entry == landing_pages.c.entry, files.c.from_page)
         wanted = or_(
-            or_(read_at.is_(None), read_at < all_before) if new else false(),
+            or_(read_at.is_(None), read_at <= max(all_before, UNANSWERED)) if new else false(),
             linked & or_(read_at.is_(None), read_at < linking_before),
         )
         query = select(landing_pages.c.entry).where(self._ours, wanted)
@@ -101,6 +106,14 @@ class LandingPages:
                 links.replace(writer, {number: open_links}, from_page=True)
                 writer.touch([number])
         return len(found)
+
+    def put_off(self, number: int) -> bool:
+        """Send a page that gave no answer to the back. Returns whether it was there already."""
+        ours = landing_pages.c.entry == number
+        with self._mirror.database.writing() as connection:
+            before = connection.scalar(select(landing_pages.c.read_at).where(ours))
+            connection.execute(update(landing_pages).where(ours).values(read_at=UNANSWERED))
+        return bool(before == UNANSWERED)
 
     def _links(self, url: str) -> list[FileLink] | None:
         if not self._client.allows(url) or not self._robots.can_fetch(url, AGENT):
@@ -135,7 +148,10 @@ class LandingPages:
 
 
 def is_unread(mirror: Mirror, number: int) -> bool:
-    unread = landing_pages.c.entry == number, landing_pages.c.read_at.is_(None)
+    unread = (
+        landing_pages.c.entry == number,
+        func.coalesce(landing_pages.c.read_at, 0) <= UNANSWERED,
+    )
     with mirror.database.reading() as connection:
         return connection.scalar(select(landing_pages.c.entry).where(*unread)) is not None
 

@@ -35,7 +35,7 @@ def harvest_files(job: Job) -> None:
             if job.settings.ocr:
                 _run_ocr(job, visit)
     finally:
-        tidy_files(mirror)
+        drop_unheld_bytes(mirror)
     cache_of(mirror.home).trim(job.settings.cache_bytes)
 
 
@@ -125,4 +125,4 @@ def _run_ocr(job: Job, visit: Visit) -> None:
     except OcrUnavailableError as error:
         job.problems.append(str(error))
     for reason, count in ocr.left.items():
-        job.notes[f"A page was left without OCR: {reason}."] += count
+        job.notes[f"Pages left without OCR ({reason})"] += count

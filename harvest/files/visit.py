@@ -26,6 +26,7 @@ BARREN_PAGES = 500
 SILENT_IN_A_ROW = 5
 FILES_A_QUERY = 5000
 INDEX_SECONDS = 30
+UNANSWERED = "Some files could not be fetched or checked, and wait for the next run."
 
 
 class Visit:
@@ -78,7 +79,7 @@ class Visit:
             counts = connection.execute(by_origin).all()
         allowed = {origin: n for origin, n in counts if job.client.allows(origin, files=True)}
         if foreign := sum(n for _, n in counts) - sum(allowed.values()):
-            job.notes["A file is on another host. Add those you trust to `file_hosts`."] += foreign
+            job.notes["Files on other hosts, which only `file_hosts` can admit"] += foreign
         if count := min(sum(allowed.values()), job.limit or math.inf):
             due = *wanted, files.c.origin.in_(allowed), files.c.checked_at < self._started
             self._renderer.warm()
@@ -87,13 +88,9 @@ class Visit:
             )
 
     def _retry_closed(self) -> None:
-        def retry(file: File) -> Outcome:
-            withheld.note_tried(mirror, file)
-            return self.fetcher.reopen(file)
-
         mirror, limit = self._job.mirror, 2**31 if self._job.full else RECHECKS_A_RUN
         if closed := withheld.closed_before(mirror, self._job.catalogue.name, self._started, limit):
-            self._work("checking closed files", retry, iter(closed), len(closed))
+            self._work("checking closed files", self.fetcher.reopen, iter(closed), len(closed))
 
     def _read_landing_pages(self) -> None:
         job = self._job
@@ -117,20 +114,20 @@ class Visit:
             if self._gave_up:
                 break
             if asked >= BARREN_PAGES and not fruitful:
-                job.notes["A landing page waits for a later run, as none so far names a PDF."] += (
+                job.notes["Landing pages left for later runs, as none so far names a PDF"] += (
                     len(due) - done
                 )
                 break
             try:
                 found = pages.read(entry)
             except UpstreamError as error:
-                self._count(Outcome("unanswered", str(error)), "landing page")
+                self._count(Outcome("unanswered", str(error), pages.put_off(entry.number)))
                 continue
             self._silent = 0
             asked += found is not None
             fruitful = fruitful or bool(found)
             if found is None and job.client.allows(entry.record.url):
-                job.notes["A landing page was not read, because robots.txt forbids it."] += 1
+                job.notes["Landing pages that robots.txt forbids"] += 1
             job.progress.advance(done + 1)
 
     def _queue(self, conditions: Sequence[ColumnElement[bool]], count: int) -> Iterator[File]:
@@ -154,7 +151,7 @@ class Visit:
         indexed_at = time.monotonic()
         with closing(side_by_side(work, queue, threads)) as outcomes:
             for done, outcome in enumerate(outcomes, 1):
-                self._count(outcome, "file")
+                self._count(outcome)
                 self._job.progress.advance(done)
                 if self._gave_up:
                     break
@@ -162,17 +159,19 @@ class Visit:
                     self._catch_up()
                     indexed_at = time.monotonic()
 
-    def _count(self, outcome: Outcome, thing: str) -> None:
+    def _count(self, outcome: Outcome) -> None:
         job = self._job
-        self._silent = self._silent + 1 if outcome.kind == "unanswered" else 0
+        self._silent = self._silent + (not outcome.again) if outcome.kind == "unanswered" else 0
         if outcome.kind == "fetched":
             job.tally["files"] += 1
         elif outcome.kind == "closed":
-            job.notes["A file is no longer public, and was removed."] += 1
+            job.notes["Files removed because they are no longer public"] += 1
         elif outcome.kind in ("refused", "failed"):
-            job.notes[f"A file was not stored: {outcome.reason}."] += 1
+            job.notes[f"Files not stored ({outcome.reason})"] += 1
         elif outcome.kind == "unanswered":
-            job.notes[f"A {thing} will be asked for again in the next run. {outcome.reason}"] += 1
+            job.notes["Files and landing pages that gave no clear answer"] += 1
+            if not any(warning.startswith(UNANSWERED) for warning in job.warnings):
+                job.warnings.add(f"{UNANSWERED} {outcome.reason}")
         if self._silent >= SILENT_IN_A_ROW and not self._gave_up:
             self._gave_up = True
             job.problems.append(f"The work on files stopped early. {outcome.reason}")

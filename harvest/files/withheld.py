@@ -66,15 +66,16 @@ def closed_among(mirror: Mirror, ids: Sequence[str]) -> set[str]:
 
 
 def prune_closed(mirror: Mirror) -> None:
-    """Forget closed files that are back, or whose record has changed and so lists its own anew."""
+    """Forget the closed files of records that have left, or changed and so listed theirs anew."""
     with mirror.private.reading() as connection:
         rows = connection.execute(select(*closed_files.c["file", "digest"])).all()
     closed = [(json.decode(row.file, type=File), row.digest) for row in rows]
-    numbers = [file.entry for file, _ in closed]
-    digests = queries.entry_digests(mirror.database, numbers)
-    back = {f.id for each in queries.files_of(mirror.database, numbers).values() for f in each}
-    done = [f.id for f, digest in closed if f.id in back or digests.get(f.entry) != digest]
-    for chunk in chunks(done):
+    digests = queries.entry_digests(mirror.database, [file.entry for file, _ in closed])
+    forget_closed(mirror, [file.id for file, then in closed if digests.get(file.entry) != then])
+
+
+def forget_closed(mirror: Mirror, ids: Sequence[str]) -> None:
+    for chunk in chunks(ids):
         with mirror.private.writing() as connection:
             connection.execute(delete(closed_files).where(closed_files.c.id.in_(chunk)))
 

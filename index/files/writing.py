@@ -44,14 +44,17 @@ def set_outcome(
 
 
 def note_seen(writer: Writer, file: File) -> None:
-    seen = update(files).values(checked_at=writer.now, seen_at=writer.now)
+    reason = "" if file.state == "held" else file.reason
+    seen = update(files).values(checked_at=writer.now, seen_at=writer.now, reason=reason)
     writer.connection.execute(seen.where(files.c.id == file.id))
 
 
 def note_unanswered(writer: Writer, file: File, reason: str) -> None:
-    """Send a file to the back of the queue. One that was never fetched says why."""
+    """Send a file to the back of the queue. One that was refused or failed keeps its reason."""
     asked = update(files).where(files.c.id == file.id).values(checked_at=writer.now)
-    writer.connection.execute(asked.values(reason=reason) if file.state == "wanted" else asked)
+    writer.connection.execute(
+        asked.values(reason=reason) if file.state not in ("refused", "failed") else asked
+    )
 
 
 def forget(writer: Writer, file: File) -> None:

@@ -88,7 +88,7 @@ def describe_file(mirror: Mirror, file: File) -> FileInfo:
 
 
 def why_not_held(file: File) -> str | None:
-    return file.reason or USUAL_REASONS.get(file.state)
+    return None if file.state == "held" else file.reason or USUAL_REASONS.get(file.state)
 
 
 def cover_files(mirror: Mirror, numbers: Sequence[int]) -> dict[int, str]:

@@ -18,8 +18,10 @@ class Located(Result):
 
 
 def located(desk: Desk, site_path: str, stored: Path) -> dict[str, str | None]:
-    """The fields of `Located`. A resource's URI has the same path as its place on the site."""
-    uri, remote = SCHEME + site_path, desk.app.over_http
+    """The fields of `Located`."""
+    # A resource's media type is fixed by its URI's template, so the URI ends in the format.
+    ending = f"/{stored.name}" if stored.stem == "document" else stored.suffix
+    uri, remote = SCHEME + site_path + ending, desk.app.over_http
     return {
         "url": media_url(desk.app, site_path) if remote else uri,
         "resource_uri": uri,

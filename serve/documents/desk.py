@@ -130,7 +130,7 @@ class Desk:
 
     def _fetch(self, file: File) -> None:
         from harvest.files.fetcher import Fetcher
-        from harvest.files.step import tidy_files
+        from harvest.files.step import drop_unheld_bytes
 
         recent = time.time() - file.checked_at < RETRY_SECONDS
         if (
@@ -157,7 +157,7 @@ class Desk:
                 raise BusyError("files are being read", retry_after=5) from error
         now = queries.get_file(self.mirror.database, file.id)
         if file.sha256 and (now is None or now.sha256 != file.sha256):
-            tidy_files(self.mirror)
+            drop_unheld_bytes(self.mirror)
         if outcome.kind == "unanswered":
             raise SheafError(
                 f"The file is not in the cache and cannot be fetched. {outcome.reason}"

@@ -99,3 +99,7 @@ def jpeg(image, **options):
 
 def _stream(data, keys=""):
     return f"<<{keys}/Length {len(data)}>>\nstream\n".encode() + data + b"\nendstream"
+
+
+def decoded(data):
+    return Image.open(io.BytesIO(data))

@@ -5,8 +5,7 @@ import typer
 
 from index.reading.pages import PageResults, PageSort, search_pages
 from serve.app import App
-from serve.cli.commands.search import _marked
-from serve.cli.output import AsJson, count, emit, one_line
+from serve.cli.output import AsJson, count, emit, marked, one_line
 from serve.cli.search_options import CatalogueOption, FromYearOption, ToYearOption
 
 
@@ -53,7 +52,7 @@ def _lines(result: PageResults) -> Iterator[str]:
         yield "  " + one_line(
             " · ".join(filter(None, [hit.date, place, "OCR" * (hit.source == "ocr")]))
         )
-        yield "  " + _marked(hit.snippet, hit.highlights)
+        yield "  " + marked(hit.snippet, hit.highlights)
         yield f"  {one_line(hit.record_id)}  {one_line(hit.url)}"
     if result.next_cursor:
         yield f"\nFor more, add --cursor {result.next_cursor}"

@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args
 
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
-from index.errors import SheafError
+from index.errors import NotFoundError, SheafError
+from index.files.model import SUFFIXES
 from index.files.queries import any_documents
 from index.reading.pages import search_pages
 from serve.app import App
@@ -42,23 +43,25 @@ def with_images(operation: Callable[..., Illustrated[Any]]) -> Callable[..., Cal
     return call
 
 
-def file(desk: Desk, file_id: str) -> bytes:
+def file(desk: Desk, suffix: str, file_id: str) -> bytes:
     """A PDF or image as the catalogue gave it."""
     path, _, _ = viewing.original(desk, file_id)
-    _require_small(path.stat().st_size)
+    _require_sendable(path.suffix, suffix, path.stat().st_size)
     return path.read_bytes()
 
 
-def page(desk: Desk, file_id: str, page: int) -> bytes:
-    """A page at full fidelity: a JPEG, or a PNG if it is black and white."""
-    data = viewing.stored_page(desk, file_id, page).data
-    _require_small(len(data))
-    return data
+def page(desk: Desk, suffix: str, file_id: str, page: int) -> bytes:
+    """A page at full fidelity. render_pdf_pages gives its URI."""
+    picture = viewing.stored_page(desk, file_id, page)
+    _require_sendable(SUFFIXES[picture.media_type], suffix, len(picture.data))
+    return picture.data
 
 
-def tile(desk: Desk, file_id: str, page: int, box: str) -> bytes:
-    """A crop of a page at full fidelity, where `box` is x,y,width,height."""
-    return viewing.stored_tile(desk, file_id, page, box).data
+def tile(desk: Desk, suffix: str, file_id: str, page: int, box: str) -> bytes:
+    """A crop of a page, where `box` is x,y,width,height. render_pdf_page_tiles gives its URI."""
+    picture = viewing.stored_tile(desk, file_id, page, box)
+    _require_sendable(SUFFIXES[picture.media_type], suffix, len(picture.data))
+    return picture.data
 
 
 def render_manifest(desk: Desk, file_id: str) -> str:
@@ -66,7 +69,9 @@ def render_manifest(desk: Desk, file_id: str) -> str:
     return images.get_render_manifest(desk, file_id).model_dump_json()
 
 
-def _require_small(size: int) -> None:
+def _require_sendable(suffix: str, asked: str, size: int) -> None:
+    if suffix != asked:
+        raise NotFoundError(f"This one is not {asked}. End its URI with {suffix}.")
     if size > MAX_RESOURCE_BYTES:
         raise SheafError(
             f"At {size >> 20} MiB it is too large for a resource. Use its `path` or web `url`."
@@ -95,10 +100,11 @@ def register(registry: Registry, app: App) -> None:
     registry.resource(
         "sheaf://guides/reading-scans", guides.reading_scans, mime_type="text/markdown"
     )
-    for uri, read, media_type in (
-        ("sheaf://files/{file_id}", file, "application/octet-stream"),
-        ("sheaf://files/{file_id}/manifest", render_manifest, "application/json"),
-        ("sheaf://files/{file_id}/pages/{page}", page, "application/octet-stream"),
-        ("sheaf://files/{file_id}/pages/{page}/tiles/{box}", tile, "application/octet-stream"),
-    ):
-        registry.resource(uri, read, desk, mime_type=media_type)
+    base = "sheaf://files/{file_id}"
+    registry.resource(f"{base}/manifest", render_manifest, desk, mime_type="application/json")
+    for media_type, suffix in SUFFIXES.items():
+        templates: dict[str, Callable[..., bytes]] = {"/document": file}
+        if suffix in (".jpg", ".png"):
+            templates |= {"/pages/{page}": page, "/pages/{page}/tiles/{+box}": tile}
+        for path, read in templates.items():
+            registry.resource(base + path + suffix, read, desk, suffix, mime_type=media_type)

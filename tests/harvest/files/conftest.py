@@ -1,0 +1,3 @@
+from tests.upstreams.library import library
+
+__all__ = ["library"]
