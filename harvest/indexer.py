@@ -1,5 +1,6 @@
 """Indexing in a second process during a large harvest, so that both cores work."""
 
+import gc
 import subprocess
 import sys
 import threading
@@ -33,6 +34,7 @@ class Indexer:
 
 
 def _follow(home: Path) -> None:
+    gc.set_threshold(50_000, 20, 100)
     # Standard input closes when the harvest ends, however it ends.
     waiting = threading.Thread(target=sys.stdin.buffer.raw.read, daemon=True)  # type: ignore[attr-defined]
     waiting.start()

@@ -1,6 +1,6 @@
 """Committing what a source reports, and remembering what this run has accounted for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from harvest.errors import BlockedError, UnavailableError, UpstreamError
 from harvest.job import Job
@@ -30,6 +30,10 @@ class Numbers:
             bits.extend(bytes(missing))
         for number in numbers:
             bits[number >> 3] |= 1 << (number & 7)
+
+    def lacking(self, numbers: Iterable[int]) -> list[int]:
+        bits, size = self._bits, len(self._bits) * 8
+        return [n for n in numbers if n >= size or not bits[n >> 3] >> (n & 7) & 1]
 
     def __contains__(self, number: object) -> bool:
         assert isinstance(number, int)

@@ -35,19 +35,19 @@ class NoProgress(Progress):
 class Report(BaseModel):
     catalogue: str
     complete: bool = False
-    records: int = Field(0, description="How many the mirror holds now.")
+    records: int = Field(default=0, description="How many the mirror holds now.")
     added: int = 0
     changed: int = 0
     unchanged: int = 0
     removed: int = 0
     set_aside: int = 0
-    files: int = Field(0, description="How many were downloaded.")
+    files: int = Field(default=0, description="How many were downloaded.")
     requests: int = 0
     retries: int = 0
     seconds: float = 0
     notes: list[str] = []
     warnings: list[str] = []
-    skipped: list[str] = Field([], description="Some of the ids that could not be checked.")
+    skipped: list[str] = Field(default=[], description="Some of the ids that could not be checked.")
     error: str | None = None
 
 

@@ -92,7 +92,7 @@ def check_each(intake: Intake, upstream_ids: Sequence[str]) -> None:
 def settle_absentees(intake: Intake, listing: Walked, held_before: int) -> None:
     """Ask for each held item that a finished listing lacked. Absence alone removes nothing."""
     job, holdings = intake.job, intake.holdings
-    unlisted = [number for number in holdings.numbers() if number not in intake.listed]
+    unlisted = intake.listed.lacking(holdings.numbers())
     absent = [item for item in holdings.items_among(unlisted) if item[0] not in intake.checked]
     records = [upstream_id for upstream_id, is_record in absent if is_record]
     if listing.short:

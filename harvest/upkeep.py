@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
-from harvest.files.step import tidy_files
+from harvest.files.step import scrub_page_index, tidy_files
 from harvest.locks import catalogue_lock
 from index.errors import NotFoundError, SheafError
 from index.mirror import Mirror
@@ -29,6 +29,13 @@ def settle(mirror: Mirror, *, wait: bool = True) -> None:
         )
 
 
+def _erase(mirror: Mirror) -> None:
+    """What the operator takes down leaves the indexes' files too, whatever that costs."""
+    settle(mirror, wait=False)
+    mirror.index.scrub()
+    scrub_page_index(mirror)
+
+
 class Withdrawn(NamedTuple):
     id: str
     children_left: int
@@ -44,7 +51,7 @@ def withdraw(mirror: Mirror, reference: str) -> Withdrawn:
         below = select(entries.c.part_of).where(entries.c.parent_id == entry.id)
         left = sum(whole != entry.id for whole in writer.connection.scalars(below))
         writer.remove([entry.id])
-    settle(mirror, wait=False)
+    _erase(mirror)
     return Withdrawn(entry.id, left)
 
 
@@ -80,5 +87,5 @@ def remove_catalogue(mirror: Mirror, name: str) -> int:
             counted = update(removals).where(removals.c.catalogue == name)
             connection.execute(counted.values(catalogue=None))
         SetAside(mirror.private, name).expire(before=inf)
-    settle(mirror, wait=False)
+    _erase(mirror)
     return removed

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from index.errors import UsageError
+from index.files.queries import with_files
 from index.mirror import Mirror
 from index.reading.common import (
     RESULT_CHARACTERS,
@@ -89,7 +90,8 @@ class Description(Result):
 class RecordView(Description):
     ancestors: list[Summary] = Field(description="What it is part of, from the top down.")
     child_count: int = Field(description="How many records get_children would list.")
-    has_text: bool = Field(description="Whether the catalogue publishes a transcription with it.")
+    has_files: bool = Field(description="Whether list_files would list any.")
+    has_text: bool = Field(description="Whether get_record_text has a transcription or pages.")
     similar: list[Summary] = []
 
 
@@ -118,11 +120,13 @@ def get_record(mirror: Mirror, id: RecordId) -> RecordView:
     from index.reading.search import similar_records
 
     entry = mirror.find(id)
+    files = with_files(mirror.database, [entry.number])
     return RecordView(
         **_described(mirror, entry, RESULT_CHARACTERS * 2 // 3),
         ancestors=[Summary.of(a) for a in mirror.store.ancestors([entry])[entry.number]],
         child_count=mirror.store.child_counts([entry.id]).get(entry.id, 0),
-        has_text=bool(entry.record.text),
+        has_files=bool(files),
+        has_text=bool(entry.record.text) or any(files.values()),
         similar=similar_records(mirror, entry),
     )
 

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, so that help is instant."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -108,6 +109,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Under cron, or piped on Windows, the default encoding cannot write most catalogues.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # Start-up and harvests make many objects and hardly any cycles.
+    gc.set_threshold(50_000, 20, 100)
     code = main()
     try:
         sys.stdout.flush()

@@ -104,9 +104,9 @@ def test_an_oversized_reply_is_refused(server, kind):
 
 def test_a_reply_that_trickles_is_given_up_on(server):
     server.fail(always, Response(b"x" for _ in range(3000) if not server.closing.wait(0.02)))
-    with Recording(server, {"timeout": 0.2}) as client:
-        with pytest.raises(UnavailableError, match="in time"):
-            client.get(server.origin, attempts=1)
+    client = Recording(server, {"timeout": 0.2})
+    with client, pytest.raises(UnavailableError, match="in time"):
+        client.get(server.origin, attempts=1)
 
 
 def test_retries_back_off_are_bounded_and_obey_retry_after(server):
@@ -157,9 +157,9 @@ def test_a_certificate_that_cannot_be_verified_is_explained(tmp_path, monkeypatc
 
 
 def test_a_trial_catalogue_never_connects_to_a_private_address(server):
-    with Recording(server, trial_until=datetime.now(UTC)) as client:
-        with pytest.raises(ForbiddenUrlError, match="not a public address"):
-            client.get(server.origin)
+    client = Recording(server, trial_until=datetime.now(UTC))
+    with client, pytest.raises(ForbiddenUrlError, match="not a public address"):
+        client.get(server.origin)
     assert not server.requests
 
 

@@ -8,7 +8,7 @@ import httpx
 from tests.upstreams.oai import XML, FakeOai
 from tests.upstreams.server import Response
 
-UNREAD = {"arxiv", "cmdi", "ddi", "didl", "dif", "oai_doaj"}
+UNREAD = {"arXiv", "cmdi", "ddi", "didl", "dif", "oai_doaj"}
 
 
 def test_every_recorded_page_harvests_with_its_count_or_is_refused_by_name(sheaf, shared):
@@ -30,7 +30,7 @@ def test_every_recorded_page_harvests_with_its_count_or_is_refused_by_name(sheaf
             sheaf.add(oai.url, "--files", "none", name=f"c{number}")
             [report] = sheaf.json("harvest", f"c{number}", code=None)["catalogues"]
         items = {i for i in sheaf.held() if i.startswith(f"c{number}:") and "~" not in i}
-        if facts["metadata_format"].lower() in UNREAD:
+        if facts["metadata_format"] in UNREAD:
             if items or "does not read" not in report["error"]:
                 wrong[name] = report["error"]
         elif report["error"] or len(items) != facts["live_records"]:

@@ -5,6 +5,7 @@ As shipped, it parses in recovery mode, so a cut page passes for the end of a li
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from lxml import etree
@@ -27,7 +28,9 @@ CHALLENGE_SIGNS = (
     b"checking your browser",
     b"not a bot",
 )
-PROTOCOL_ERRORS = tuple(kind for kind in vars(oaiexceptions).values() if isinstance(kind, type))
+PROTOCOL_ERRORS: tuple[type[Exception], ...] = tuple(
+    kind for kind in vars(oaiexceptions).values() if isinstance(kind, type)
+)
 
 
 class OaiError(BadReplyError):
@@ -105,10 +108,10 @@ class _Requests:
     def __init__(self, endpoint: Endpoint, prefix: str | None, attempts: int | None) -> None:
         self.oai_namespace = endpoint.oai_namespace
         self.error_code = ""
-        self._fetch = lambda params: endpoint.fetch(params, prefix, attempts)
+        self._fetch = partial(endpoint.fetch, prefix=prefix, attempts=attempts)
 
     def harvest(self, **params: Any) -> Answer:
-        answer: Answer = self._fetch({"verb": params.pop("verb"), **params})
+        answer = self._fetch({"verb": params.pop("verb"), **params})
         self.error_code = _error_code(answer)
         return answer
 

@@ -93,9 +93,10 @@ class OaiSource(Source):
 
     def listing(self) -> Iterator[Batch]:
         windows = self._walk("ListIdentifiers", self._windows())
-        for page in windows:
-            batch = self._batch(page, windows)
-            batch.listed = [(h.identifier, h.stamp) for h in page.headers if not h.deleted]
+        for arrived in windows:
+            batch, headers = self._batch(arrived, windows)
+            batch.listed = [(h.identifier, h.stamp) for h in headers if not h.deleted]
+            batch.hidden = [h.identifier for h in headers if h.deleted]
             yield batch
 
     def gather(self, wanted: Mapping[str, str]) -> Iterator[Batch]:
@@ -142,7 +143,9 @@ class OaiSource(Source):
         if header.deleted or (self._headers_show_scope and not self._in_scope(header)):
             return Check.hidden()
         batch = self._with_items(Batch(), [header])
-        return Check.hidden() if batch.hidden else Check(Visibility.PUBLIC, *batch.items)
+        if batch.hidden:
+            return Check.hidden()
+        return Check(Visibility.PUBLIC, next(iter(batch.items), None))
 
     def _windows(self, start: str = "", end: str = "") -> list[Window]:
         return [Window(name, start, end) for name in self.catalogue.sets or [""]]
@@ -161,10 +164,11 @@ class OaiSource(Source):
 
     def _read(self, place: Place, *, optional: bool) -> Iterator[Batch]:
         windows, mark = self._walk("ListRecords", place.windows), place.mark
-        for page in windows:
-            batch = self._with_items(self._batch(page, windows), page.headers)
-            mark.asked_at = mark.asked_at or page.date
-            mark.newest = max([mark.newest, *(header.stamp for header in page.headers)])
+        for arrived in windows:
+            batch, headers = self._batch(arrived, windows)
+            self._with_items(batch, headers)
+            mark.asked_at = mark.asked_at or arrived[0].date
+            mark.newest = max([mark.newest] + [header.stamp for header in headers])
             mark.set_names |= {self._checksum(spec) for spec in self._named_sets}
             self._named_sets.clear()
             batch.mark = json.encode(mark).decode() if mark.asked_at else None
@@ -182,22 +186,20 @@ class OaiSource(Source):
             if spare_pages <= 0 or not wanted:
                 return
 
-    def _batch(self, page: Page, windows: Windows) -> Batch:
+    def _batch(self, arrived: list[Page], windows: Windows) -> tuple[Batch, list[Header]]:
+        headers = [header for page in arrived for header in page.headers]
         if self.catalogue.sets and self._headers_show_scope is not False:
-            self._headers_show_scope = all(h.deleted or self._in_scope(h) for h in page.headers)
-        batch = Batch(expected=windows.expected, short=page.short)
-        batch.hidden = [header.identifier for header in page.headers if header.deleted]
-        if page.gap:
+            self._headers_show_scope = all(h.deleted or self._in_scope(h) for h in headers)
+        batch = Batch(expected=windows.expected, short=any(page.short for page in arrived))
+        if any(page.gap for page in arrived):
             batch.gap = "a page had to be asked for twice"
         if not windows.unfinished and windows.fell_short:
             batch.gap = "its date windows do not add up to the whole list"
             self.catalogue = self.catalogue.model_copy(update={"connections": 1})
-        if page.repaired:
-            batch.notes.append("Pages whose XML needed repair")
-        return batch
+        batch.notes = ["Pages whose XML needed repair" for page in arrived if page.repaired]
+        return batch, headers
 
     def _with_items(self, batch: Batch, headers: list[Header]) -> Batch:
-        batch.hidden = []
         for identifier, stamp, deleted, sets, payload in headers:
             if deleted:
                 batch.hidden.append(identifier)

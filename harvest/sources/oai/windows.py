@@ -14,6 +14,8 @@ from harvest.sources.oai.lists import Page, moment_of, written
 MIN_PAGES_TO_SPLIT = 6
 MAX_SPLITS_DEEP = 4
 CALM_PAGES_TO_SPEED_UP = 25
+# Pages that follow each other this closely share one commit, which a fast server would outrun.
+SECONDS_TO_JOIN, PAGES_TO_JOIN = 0.02, 10
 
 
 class Window(Struct, omit_defaults=True, eq=False):
@@ -66,7 +68,7 @@ def _day_before(day: str) -> str:
 
 
 class Windows:
-    """Yields each page as it arrives. `unfinished` is then the point to resume from."""
+    """Yields pages as they arrive. `unfinished` is then the point to resume from."""
 
     def __init__(
         self,
@@ -93,7 +95,7 @@ class Windows:
         """Whether the parts held fewer records than the whole, as when `until` is broken."""
         return self.was_split and self._counted < (self.expected or 1)
 
-    def __iter__(self) -> Iterator[Page]:
+    def __iter__(self) -> Iterator[list[Page]]:
         pool = ThreadPoolExecutor(self._connections, thread_name_prefix="oai")
         running: dict[Future[Page], tuple[Window, Iterator[Page]]] = {}
 
@@ -102,17 +104,23 @@ class Windows:
                 window, pages = self._waiting.popleft()
                 running[pool.submit(pages.__next__)] = window, pages
 
+        arrived: list[Page] = []
         try:
             fill()
             while running:
-                done = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
-                window, pages = running.pop(done)
-                page = self._result(window, done)
-                if page is not None:
-                    self._advance(window, pages, page)
-                fill()
-                if page is not None:
-                    yield page
+                patience = SECONDS_TO_JOIN if arrived else None
+                done = next(iter(wait(running, patience, FIRST_COMPLETED).done), None)
+                if arrived and (not done or done.exception() or len(arrived) >= PAGES_TO_JOIN):
+                    yield arrived
+                    arrived = []
+                if done:
+                    window, pages = running.pop(done)
+                    if page := self._result(window, done):
+                        self._advance(window, pages, page)
+                        arrived.append(page)
+                    fill()
+            if arrived:
+                yield arrived
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
