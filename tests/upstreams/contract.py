@@ -87,3 +87,24 @@ class Stage(AbstractContextManager):
 def stage_class(kind) -> type[Stage]:
     module, name = STAGES[kind].split(".")
     return getattr(import_module(f"tests.upstreams.{module}"), name)
+
+
+def staged(kind, monkeypatch):
+    stage = stage_class(kind)()
+    for name, value in stage.environment.items():
+        monkeypatch.setenv(name, value)
+    return stage
+
+
+def add_and_harvest(sheaf, stage, page):
+    """Add the stage's site as `town`, and return the first harvest's report."""
+    sheaf.add(page, *stage.add_options)
+    return night(sheaf)
+
+
+def night(sheaf, *options, code=0):
+    return sheaf.json("harvest", *options, code=code)["catalogues"][0]
+
+
+def record_ids(*placed):
+    return {f"town:{each.upstream_id}" for each in placed}

@@ -33,7 +33,9 @@ def listed_in(payload: Element | None, site: str) -> Listed:
     if payload is None:
         return Listed()
     values = list(_values(payload))
-    files = read_xoai(payload, "", site)[0].files if payload.tag.startswith(f"{{{XOAI}}}") else ()
+    files = (
+        read_xoai(payload, "", site)[0].files if str(payload.tag).startswith(f"{{{XOAI}}}") else ()
+    )
     links = (keyed_authority(*value) for value in values if value.key)
     return Listed([value[:2] for value in values], files, list(filter(None, links)))
 
@@ -65,7 +67,7 @@ def read_item(page: VisitorPage, handle: str, site: str, listed: Listed) -> Reco
 
 
 def _values(payload: Element) -> Iterator[Value]:
-    if payload.tag.startswith(f"{{{OAI_DC}}}"):
+    if str(payload.tag).startswith(f"{{{OAI_DC}}}"):
         for field in payload.iterchildren("{*}*"):
             yield Value(f"dc.{str(field.tag).rpartition('}')[2]}", field.text or "")
     for field in payload.iter(f"{{{DIM}}}field"):
@@ -76,7 +78,7 @@ def _values(payload: Element) -> Iterator[Value]:
             # The nearest element is the language. A value's authority and confidence follow it.
             path = [each.get("name", "") for each in field.iterancestors(f"{{{XOAI}}}element")]
             following = {}
-            for sibling in field.itersiblings(field.tag):
+            for sibling in field.itersiblings(f"{{{XOAI}}}field"):
                 if sibling.get("name") == "value":
                     break
                 following[sibling.get("name")] = sibling.text or ""

@@ -60,7 +60,7 @@ class Search:
                 self.size = len(hits)
             if hits and stamps[-1] != bound:
                 bound, number, at_bound = stamps[-1], 1, set()
-            elif number * self.size >= WINDOW:
+            elif not ended and number * self.size >= WINDOW:
                 bound, number = _millisecond(bound, later=1), 1
             else:
                 # A whole page shares one timestamp, so moving the bound would not move on.
