@@ -1,10 +1,17 @@
 """The person behind the current tool call, and their own key to a catalogue."""
 
 import os
+from collections.abc import Callable
+from contextvars import ContextVar
+from hashlib import sha256
 from typing import NamedTuple
 
+from harvest.catalogue import Catalogue
 from index.errors import UsageError
 from serve.app import App
+
+SCOPE_KEY = "sheaf.caller"
+"""Where the gate leaves the `Caller` in an ASGI scope."""
 
 
 class StaffKey(NamedTuple):
@@ -16,13 +23,50 @@ class StaffKey(NamedTuple):
         return f"StaffKey(person={self.person!r})"
 
 
+def _no_key(catalogue: Catalogue) -> str:
+    raise UsageError("Sign in to use your catalogue key.")
+
+
+class Caller(NamedTuple):
+    """Someone who calls over HTTP."""
+
+    person: str = ""
+    scopes: frozenset[str] = frozenset()
+    key_for: Callable[[Catalogue], str] = _no_key
+
+
+ANONYMOUS = Caller()
+
+current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
+"""None over stdio, where the caller is the operator."""
+
+
+def person_of(secret: str) -> str:
+    """The same over stdio and HTTP, so that one allowance covers both."""
+    return sha256(secret.encode(errors="replace")).hexdigest()[:32]
+
+
+def key_variable(catalogue: str) -> str:
+    return f"SHEAF_STAFF_KEY_{catalogue.upper().replace('-', '_')}"
+
+
+def key_in_environment(catalogue: str) -> str:
+    return os.environ.get(key_variable(catalogue), "").strip()
+
+
 def staff_key(app: App, catalogue: str) -> StaffKey:
     """The caller's own key to this catalogue. It is never used to harvest."""
-    from hashlib import sha256
-
+    wanted = app.catalogue(catalogue)
+    # Someone other than the operator chose a trial's name and address.
+    if wanted.trial_until is not None:
+        raise UsageError(f"{catalogue} is a trial catalogue, which can only be read.")
     if app.over_http:
-        raise UsageError("Sign in to use your catalogue key.")
-    variable = f"SHEAF_STAFF_KEY_{catalogue.upper().replace('-', '_')}"
-    if not (secret := os.environ.get(variable, "").strip()):
+        caller = current_caller.get() or ANONYMOUS
+        return StaffKey(caller.key_for(wanted), caller.person)
+    variable = key_variable(catalogue)
+    if not (secret := key_in_environment(catalogue)):
         raise UsageError(f"Set {variable} to your own key for {catalogue}, and restart Sheaf.")
-    return StaffKey(secret, sha256(secret.encode()).hexdigest()[:32])
+    lasting = (other for other in app.catalogues().values() if other.trial_until is None)
+    if len({other.url for other in lasting if key_variable(other.name) == variable}) > 1:
+        raise UsageError(f"{variable} could be the key of two catalogues. Rename one of them.")
+    return StaffKey(secret, person_of(secret))

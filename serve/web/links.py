@@ -24,6 +24,10 @@ def site_url(app: App, path: str = "") -> str:
 
 def media_url(app: App, path: str) -> str:
     """The URL of an image or a file. Every one is made here, so that it can be signed."""
+    if app.settings.require_sign_in:
+        from serve.auth.signed_links import sign
+
+        path = sign(app, path)
     return site_url(app, path)
 
 

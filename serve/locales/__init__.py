@@ -1,0 +1,1 @@
+"""Translations of tool descriptions and errors, one TOML file a language."""

@@ -1,0 +1,1 @@
+"""Pages for the staff of the institution that runs the server."""

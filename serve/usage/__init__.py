@@ -1,0 +1,1 @@
+"""The audit trail of calls, and what it adds up to."""
