@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from harvest.source import Check
 from index.records import Item, Record
 
+_LOWEST_LEVELS = frozenset({"", "file", "item", "part", "record", "record part"})
+
 
 class Siblings:
     def __init__(self, children_of: Callable[[str], Sequence[str]]) -> None:
@@ -13,13 +15,20 @@ class Siblings:
 
     def place(self, record: Record, held: Record | None) -> Check:
         """Admit a public record at its position. Each parent is asked for once a run."""
-        order: Sequence[str] = ()
-        if parent := record.parent:
-            if parent not in self._places:
-                order = self._children_of(parent)
-                self._places[parent] = {child: place for place, child in enumerate(order)}
-            places = self._places[parent]
-            # The order is untold below a hidden parent, and a search index can lag.
-            record.position = places.get(record.upstream_id, held.position if held else len(places))
-        relatives = [record.parent, *order] if order else []
-        return Check.public(Item(record), relatives, order)
+        siblings = self._learn(record.parent, start=0) if record.parent else []
+        if places := self._places.get(record.parent):
+            # A search index can lag, so a record that it lacks comes last.
+            record.position = places.get(record.upstream_id, next(reversed(places.values())) + 1)
+        children = []
+        # Children that were public before it could not be put in order until now.
+        if held is None and record.level.lower() not in _LOWEST_LEVELS:
+            children = self._learn(record.upstream_id, start=len(siblings))
+        relatives = [record.parent, *siblings] if siblings else []
+        return Check.public(Item(record), relatives, order=siblings + children)
+
+    def _learn(self, parent: str, start: int) -> list[str]:
+        if parent in self._places:
+            return []
+        children = list(self._children_of(parent))
+        self._places[parent] = {child: place for place, child in enumerate(children, start)}
+        return children

@@ -43,6 +43,7 @@ class File:
     external: str = ""
     warning: str = ""
     """Shown in its place under a PREMIS restriction."""
+    has_reference: bool = True
 
     @property
     def master(self):
@@ -50,6 +51,8 @@ class File:
 
     @property
     def reference(self):
+        if not self.has_reference:
+            return None
         return f"{self.folder}/{self.name.rpartition('.')[0]}_141.jpg"
 
 
@@ -327,9 +330,10 @@ class AtomStage(Stage):
         creators = known or ([self.server.actor(creator)] if creator else [])
         fields = dict.fromkeys(self.server.hidden_elements, private or "")
         above = parent and parent.native
-        return self.placed(
-            self.server.publish(title, parent=above, creators=creators, pdf=pdf, **fields)
-        )
+        record = self.server.publish(title, parent=above, creators=creators, pdf=pdf, **fields)
+        if record.file:
+            record.file.has_reference = False
+        return self.placed(record)
 
     def retitle(self, placed, title):
         self.server.edit(placed.native, title=title)
@@ -337,9 +341,17 @@ class AtomStage(Stage):
     def hide(self, placed):
         """As "update descendants" does it, which moves no date."""
         placed.native.draft = True
+        self.follow_with_creators(placed)
 
     def show(self, placed):
         placed.native.draft = False
+        self.follow_with_creators(placed)
+
+    def follow_with_creators(self, placed):
+        """An authority's page is public in its own right, so staff close it with its last record."""
+        public = list(filter(self.server.is_public, self.server.records))
+        for actor in placed.native.creators:
+            actor.denied = not any(actor in record.creators for record in public)
 
     def is_public(self, placed):
         return self.server.is_public(placed.native)

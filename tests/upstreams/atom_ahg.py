@@ -216,6 +216,8 @@ class AhgStage(AtomStage):
     def hide(self, placed):
         """An embargo that starts by date, with no edit."""
         placed.native.extra["restriction"] = "embargo"
+        self.follow_with_creators(placed)
 
     def show(self, placed):
         del placed.native.extra["restriction"]
+        self.follow_with_creators(placed)

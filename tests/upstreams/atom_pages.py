@@ -12,7 +12,7 @@ MODULES = {
 STANDARDS = list(MODULES)
 # None where a standard does not show the field.
 LABELS = {
-    "identifier": ("Reference code", "Reference code", "Reference code", "Identifier", "Identifier"),
+    "identifier": ("Reference code",) * 3 + ("Identifier",) * 2,
     "title": ("Title", "Title proper", "Title", "Title", "Title"),
     "level": ("Level of description", "Level of description", "Level of description", None, None),
     "scope": ("Scope and content",) * 3 + ("Description",) * 2,
@@ -174,7 +174,8 @@ def _creators(site, record):
 def _digital_object(site, record):
     if record.file is None:
         return ""
-    shown = f'<img class="img-thumbnail" src="{record.file.reference}">'
+    picture = record.file.reference or "/images/generic-icons/pdf.png"
+    shown = f'<img class="img-thumbnail" src="{picture}">'
     if record.file.warning:
         shown = f'<div class="access-warning">{record.file.warning}</div>'
     elif site.gives_master(record.file):

@@ -241,7 +241,8 @@ class OpenRicStage(Stage):
         return Placed(self.server.key(record), self.server.page_of(record), record)
 
     def group(self, title):
-        return self.placed(self.server.publish(title, "RecordSet"))
+        level = {"rico:hasRecordSetType": {"rdfs:label": "Fonds"}}
+        return self.placed(self.server.publish(title, "RecordSet", values=level))
 
     def publish(self, title, *, parent=None, creator=None, pdf=None, private=None):
         """Workspace gives out no unpublished value, so `private` has nowhere to leak."""
@@ -256,10 +257,17 @@ class OpenRicStage(Stage):
         vars(placed.native).update(name=title, updated=self.server.stamp())
 
     def hide(self, placed):
-        placed.native.state = "draft"
+        self.set_state(placed.native, "draft")
 
     def show(self, placed):
-        placed.native.state = "public"
+        self.set_state(placed.native, "public")
+
+    def set_state(self, record, state):
+        """An agent is public in its own right, so staff withdraw it with its last record."""
+        record.state = state
+        for relation in record.relations:
+            named = any(relation in other.relations for other in self.server.public("records"))
+            relation[1].state = "public" if named else "draft"
 
     def is_public(self, placed):
         return placed.native.state == "public"

@@ -25,6 +25,7 @@ from index.errors import UsageError
 from index.records import Item, Record
 
 SAMPLE = 40
+OVERSEES = "reads records that a visitor cannot open"
 NO_SETS = "This platform is harvested whole. Leave the set out."
 _ROUTES = frozenset(
     {";oai", "oai", "api", "uploads", "informationobject", "actor", "museum", "dam"}
@@ -42,9 +43,7 @@ class AhgSource(Source):
         self.api = Api(client, catalogue.url, catalogue.key_env)
         self.siblings = Siblings(self._children)
         self.is_heratio = self.has_oai = False
-        self._overseen: list[str] = []
-        """Sampled records that the key reads and a visitor cannot."""
-        self._parent_ids: dict[str, str] = {}
+        self._ids: dict[str, str] = {}
 
     @classmethod
     def detect(cls, wanted: Catalogue, client: Client) -> Found | None:
@@ -60,9 +59,7 @@ class AhgSource(Source):
             raise BlockedError(NO_SETS)
         if self.api.is_staff():
             raise self._refusal("belongs to a member of staff")
-        newest = list(islice(chain.from_iterable(page.rows for page in self.api.rows()), SAMPLE))
-        self._overseen = [text_at(row, "slug") for row in newest if self._is_closed(row)]
-        self.is_heratio = any("updated_at" in row for row in newest)
+        self.is_heratio = any("updated_at" in row for row in next(self.api.rows()).rows)
         self.has_oai = not self.is_heratio and oai_name(self.site) is not None
         if not (self.is_heratio or self.has_oai):
             self.recheck_days = 0
@@ -72,10 +69,10 @@ class AhgSource(Source):
         return self.listing()
 
     def listing(self) -> Iterator[Batch]:
-        if self._overseen:
-            # The key is refused only now, so that what the sample found hidden still leaves.
-            yield Batch(hidden=self._overseen)
-            self._require_fit_key()
+        if overseen := self._overseen():
+            # What the sample found hidden leaves, although the harvest goes no further.
+            yield Batch(hidden=overseen)
+            raise self._refusal(OVERSEES)
         # OAI-PMH has the dates that the API's rows lack, and costs no quota.
         batches = oai_batches(self.site) if self.has_oai else ()
         dated = dict(entry for batch in batches for entry in batch.listed)
@@ -102,7 +99,6 @@ class AhgSource(Source):
         yield Batch(listed=[entry(row) for row in awaiting_parent], short=len(ids) < (total or 0))
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
-        self._require_fit_key()
         url = self.site.address(upstream_id)
         # The page comes first, since it costs no quota.
         try:
@@ -129,13 +125,13 @@ class AhgSource(Source):
         record = described.record
         if described.readable_files:
             record.text = self.api.text(upstream_id, described.readable_files)
-        self._parent_ids[record.parent] = text_at(data, "parent_id")
+        self._ids |= {upstream_id: text_at(data, "id"), record.parent: text_at(data, "parent_id")}
         return self.siblings.place(record, held)
 
     def _children(self, parent: str) -> list[str]:
         if not self.is_heratio:
             return self.site.children(parent)
-        parent_id, slugs = self._parent_ids[parent], []
+        parent_id, slugs = self._ids[parent], []
         # It once had no archival order to give, and identifiers come nearest.
         order = {"sort": "identifier", "sort_direction": "asc"} if self.api.is_old_heratio else {}
         for page in self.api.rows(parent=parent_id, **order):
@@ -145,17 +141,17 @@ class AhgSource(Source):
             slugs += [text_at(row, "slug") for row in page.rows]
         return slugs
 
+    def _overseen(self) -> list[str]:
+        """Of the newest records that the key reads, where drafts are, those closed to visitors."""
+        newest = islice(chain.from_iterable(page.rows for page in self.api.rows()), SAMPLE)
+        return [text_at(row, "slug") for row in newest if self._is_closed(row)]
+
     def _is_closed(self, row: Json) -> bool:
         # A page that fails says nothing of the key, and admits no record.
         with suppress(BadReplyError, BrokenPageError):
             page = self.site.visit(text_at(row, "slug"))
             return page is None or (page.is_themed and not _shows(page, Shown(page), row))
         return False
-
-    def _require_fit_key(self) -> None:
-        if self._overseen:
-            count = len(self._overseen)
-            raise self._refusal(f"reads records that a visitor cannot open ({count} of the newest)")
 
     def _refusal(self, why: str) -> KeyRefusedError:
         return KeyRefusedError(
@@ -171,7 +167,8 @@ class AhgSource(Source):
         try:
             self.begin()
             platform = "Heratio" if self.is_heratio else "AtoM with the AHG Extensions"
-            self._require_fit_key()
+            if self._overseen():
+                raise self._refusal(OVERSEES)
         except BlockedError as error:
             needs = str(error).removeprefix("This catalogue needs ")
         if self.recheck_days == 0:

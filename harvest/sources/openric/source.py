@@ -99,9 +99,10 @@ class OpenRicSource(Source):
             if stamp := wanted.get(key_of(described)):
                 # Whatever fails here is checked on its own afterwards.
                 with suppress(BadReplyError, UnavailableError):
-                    if item := self._admit(described, None).item:
-                        item.stamp = stamp
-                        yield Batch(items=[item])
+                    check = self._admit(described, None)
+                    if check.item:
+                        check.item.stamp = stamp
+                        yield Batch(items=[check.item], orders=[check.order])
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
         kind, _, key = upstream_id.rpartition("/")
