@@ -1,0 +1,70 @@
+"""Making the mirror follow a change at once, by asking for the record again as a visitor."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from harvest.deposits.account import ACCEPT, Account
+from harvest.deposits.repositories import Repositories
+from harvest.errors import UnavailableError
+from harvest.job import Job
+from harvest.source import Visibility
+from harvest.sources.invenio.records import communities_of
+from harvest.sources.json_api import Json, text_at
+from index.errors import SheafError
+
+
+@dataclass
+class Followed:
+    note: str = ""
+
+
+@contextmanager
+def followed(
+    repositories: Repositories, account: Account, record: Json, *others: str
+) -> Iterator[Followed]:
+    """Wrap a change to a record. Whichever version stops or starts being the latest changes too."""
+    upstream_id, outcome = text_at(record, "id"), Followed()
+    before = _latest(account, record)
+
+    def follow() -> str:
+        # A community comes first, so that the record finds its place in the tree.
+        related = [*communities_of(record)[:1], *others, before, _latest(account, record)]
+        return follow_now(repositories, account, upstream_id, *related)
+
+    try:
+        yield outcome
+    except UnavailableError:
+        # The change may have been made though its answer was lost.
+        follow()
+        raise
+    outcome.note = follow()
+
+
+def follow_now(repositories: Repositories, account: Account, upstream_id: str, *others: str) -> str:
+    """Recheck these ids, and say what became of the first. It never fails the change itself."""
+    from harvest.recheck import recheck
+
+    related = [each for each in dict.fromkeys(others) if each and each != upstream_id]
+    try:
+        with repositories.client(account.name) as visitor:
+            job = Job(account.mirror, visitor.catalogue, repositories.harvesting, visitor)
+            seen = recheck(job, [*related, upstream_id])[upstream_id]
+    except SheafError:
+        seen = Visibility.UNKNOWN
+    if seen is Visibility.UNKNOWN:
+        return "The mirror could not check it just now, and follows at the next harvest."
+    if account.mirror.store.get(account.id_of(upstream_id)):
+        return "The mirror shows it now."
+    return "It is not in the mirror, which holds only what is public and within its `sets`."
+
+
+def _latest(account: Account, record: Json) -> str:
+    """This route answers from the database, where the list of versions waits for the index."""
+    with suppress(SheafError):
+        url = account.url("records", text_at(record, "parent", "id"), "versions", "latest")
+        reply = account.client.send("GET", url, headers=ACCEPT, key=account.key)
+        if named := re.search(r"/records/([\w-]+)$", reply.headers.get("location", "")):
+            return named[1]
+    return ""
