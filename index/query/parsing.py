@@ -39,6 +39,8 @@ FIELDS = {
 """What may be typed before a colon, and the field that it stands for."""
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„‟«»＂", '"'))
+_PLAIN_WORDS = re.compile(r"(?!.*\b(?:AND|OR|NOT)\b)[\w ]+")
+"""Most queries hold no syntax, and need no parser."""
 _WORD_END = r"(?=[\s)]|$)"
 # Between characters of an unspaced script, these part phrases as a space would.
 _CLAUSE_MARKS = re.compile("[、。，；：！？・《》〈〉「」『』（）【】]")
@@ -73,6 +75,8 @@ def parse(typed: str) -> Node:
     text = typed.translate(_QUOTES).strip()
     if text in {"", "*"}:
         return EVERYTHING
+    if _PLAIN_WORDS.fullmatch(text):
+        return all_of(_plain(word, None) for word in text.split()) if words(text) else NOTHING
     if _nesting(text) > MAX_NESTING:
         raise UsageError(f"The query nests brackets over {MAX_NESTING} deep. Use fewer.")
     if len(re.findall(r"\w[*~]", text)) > MAX_EXPANDED_WORDS:

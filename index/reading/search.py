@@ -47,7 +47,7 @@ from index.search.engine import Found, Order
 from index.search.relaxing import Relaxed
 from index.search.similar import resembling
 from index.store.entries import Entry
-from index.text.snippets import Highlighter
+from index.text.snippets import Highlighter, Snippet
 from index.text.stemming import stemmer_for
 
 Sort = Literal["relevance", "oldest", "newest", "title", "added"]
@@ -259,7 +259,7 @@ def _hit_fields(
         in_files = highlighter.snippet(text_of(mirror.database, entry.number), stemmer)
         snippet = in_files if in_files.highlights else snippet
     if not snippet.highlights and not (record.descriptions or record.text):
-        snippet = highlighter.snippet([record.title], stemmer)
+        snippet = Snippet(title, in_title)
     return {
         "catalogue": entry.catalogue,
         "verified_at": timestamp(entry.verified_at),
@@ -273,9 +273,9 @@ def _facet(name: str, counts: list[tuple[str, int]], facets: int) -> list[FacetV
     values: list[FacetValue] = []
     room = RESULT_CHARACTERS // 2 // facets
     for value, count in counts:
-        label = language_name(value) if name == "language" else value
-        values.append(FacetValue(value=value, count=count, label=label))
-        if (room := room - len(value) - len(label) - 35) < 0:
+        spoken = language_name(value) if name == "language" else ""
+        values.append(FacetValue(value=value, count=count, name=spoken))
+        if (room := room - len(value) - len(spoken) - 25) < 0:
             break
     return values
 

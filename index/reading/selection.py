@@ -89,14 +89,17 @@ class Selection(NamedTuple):
 def shown_texts(record: Record) -> Iterator[str]:
     """All that is searched of a record but its title, in the order to try for a snippet."""
     yield from record.descriptions
-    yield record.text
-    yield from (text for _, text in record.details)
+    if record.text:
+        yield record.text
+    for _, text in record.details:
+        yield text
     yield from record.other_titles
     for values in (record.subjects, record.places, record.contributors, record.creators):
-        yield "; ".join(values)
-    yield "; ".join([*record.publishers, *record.collections, *record.types])
-    yield from (record.repository, record.date, record.reference_code)
-    yield from (identifier for identifier in record.identifiers if "://" not in identifier)
+        if values:
+            yield "; ".join(values)
+    codes = [identifier for identifier in record.identifiers if "://" not in identifier]
+    facts = (*record.publishers, record.repository, *record.collections, *record.types)
+    yield "; ".join(filter(None, (*facts, record.date, record.reference_code, *codes)))
 
 
 def served(mirror: Mirror, *, authorities: bool = False) -> Node:

@@ -5,6 +5,7 @@ Clauses for terms that the index lacks are left out, since each costs a lookup i
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import log
 
 import tantivy
@@ -23,7 +24,7 @@ from index.query.tree import (
     Text,
     Word,
 )
-from index.search.forms import Vocabulary
+from index.search.forms import Forms, Vocabulary
 from index.search.layout import FACET_KEY_DIGITS, FACET_LABELS, STEMMER, Layout, facet_term
 
 _EXPANDED_WORD_RARITY = 3.0
@@ -33,6 +34,8 @@ _EXPANDED_WORD_RARITY = 3.0
 _OTHER_FORM_SHARE = 0.35
 """What another form of a word earns, of the weight of the form that was typed."""
 _TERMS_IN_A_UNION = 16
+_LONGEST_PREFIX = 100
+"""Tantivy refuses a pattern of over 1,000 states, and takes one for each byte."""
 
 Alternatives = list[Query]
 """A document matches if any of these does, so an empty list matches nothing."""
@@ -44,8 +47,8 @@ class Compiler:
         self._schema = schema
         self._layout = layout
         self._documents = searcher.num_docs
-        self._vocabulary = Vocabulary(searcher, layout)
-        self._searched = [name for name in self._vocabulary.fields if name != layout.supporting]
+        self._other_forms = lru_cache(maxsize=5000)(Vocabulary(searcher, layout).other_forms)
+        self._searched = [name for name in layout.texts if name != layout.supporting]
 
     def compile(self, node: Node) -> Query:
         alternatives = self._alternatives(node)
@@ -106,7 +109,7 @@ class Compiler:
     ) -> list[Alternatives]:
         """Let the supporting field supply any of the words, so long as it is not all of them."""
         field = self._layout.supporting
-        if field not in self._vocabulary.fields:
+        if field is None:
             return list(wanted.values())
         support: dict[Node, Alternatives] = {word: self._word(word.text, [field]) for word in words}
         required = [own + support.get(part, []) for part, own in wanted.items()]
@@ -118,23 +121,22 @@ class Compiler:
     def _word(self, text: str, fields: Sequence[str]) -> Alternatives:
         counts = {field: self._searcher.doc_freq(field, text) for field in fields}
         stemmed = [field for field in fields if self._layout.texts[field].stemmed]
-        groups = self._vocabulary.other_forms(text) if stemmed else []
-        commonest = max([*counts.values(), *(group.commonest for group in groups)], default=0)
-        rarity = self._rarity(commonest)
+        groups, commonest = self._other_forms(text) if stemmed else Forms({}, 0)
+        rarity = self._rarity(max([*counts.values(), commonest]))
         queries = [self._term(field, text, n, rarity) for field, n in counts.items() if n]
-        for group in groups:
+        for (stemmers, excluded), held in groups.items():
             forms = [
                 Query.const_score_query(
-                    self._any_term(field, group.forms[field]),
+                    self._any_term(field, held[field]),
                     self._layout.texts[field].weight * rarity * _OTHER_FORM_SHARE,
                 )
                 for field in stemmed
-                if field in group.forms
+                if field in held
             ]
-            if forms and group.stemmers:
-                language = Query.const_score_query(self._any_term(STEMMER, group.stemmers), 0.0)
-                both = [(Occur.Must, _union(forms)), (Occur.Must, language)]
-                forms = [Query.boolean_query(both)]
+            if forms and stemmers:
+                language = Query.const_score_query(self._any_term(STEMMER, stemmers), 0.0)
+                occur = Occur.MustNot if excluded else Occur.Must
+                forms = [Query.boolean_query([(Occur.Must, _union(forms)), (occur, language)])]
             queries += forms
         return queries
 
@@ -142,7 +144,9 @@ class Compiler:
         weight = self._layout.texts[field].weight
         match node:
             case Prefix(text):
-                query = Query.regex_query(self._schema, field, re.escape(text) + ".*")
+                query = Query.regex_query(
+                    self._schema, field, re.escape(text[:_LONGEST_PREFIX]) + ".*"
+                )
             case Fuzzy(text, _, distance):
                 query = Query.fuzzy_term_query(self._schema, field, text, distance)
             case Phrase(words, _, slop):

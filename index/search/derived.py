@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -13,13 +14,19 @@ from msgspec import json, structs
 
 from index.errors import SheafError
 from index.search.folder import Folder, State
-from index.search.layout import KEY, Layout
-from index.search.searcher import Searcher
+from index.search.forms import UNLISTED, list_vocabulary
+from index.search.layout import KEY, STEMMER, Layout, register_tokenizers
+from index.search.searcher import Page, Searcher
 from index.store.entries import Store
 
 T = TypeVar("T")
 
-WRITER_BYTES = 80_000_000
+SHARED_VERSION = 1
+"""Raise it when folding or the fields of every layout change."""
+
+WRITER_BYTES = 120_000_000
+_BURST_CHARACTERS = 200_000
+_PAGES_REMEMBERED = 256
 COMMIT_SECONDS = 5.0
 IDLE_SECONDS = 0.05
 
@@ -37,6 +44,8 @@ class Batch(NamedTuple):
 
 class View(NamedTuple):
     searcher: Searcher
+    page: Callable[..., Page]
+    """`searcher.page` with a memory: common words are the slowest, and the likeliest to recur."""
     reached: int
     """The sequence number that the index has reached, at least."""
     head: int
@@ -47,6 +56,7 @@ class _Opened(NamedTuple):
     state: State
     tantivy: tantivy.Index
     searcher: Searcher
+    page: Callable[..., Page]
 
 
 class DerivedIndex(ABC):
@@ -59,7 +69,7 @@ class DerivedIndex(ABC):
     def __init__(self, folder: Path, store: Store) -> None:
         self.store = store
         self._folder = Folder(folder)
-        self._version = f"{self.version}; {tantivy.__version__}"
+        self._version = f"{SHARED_VERSION}.{self.version}; {tantivy.__version__}"
         self._opened: _Opened | None = None
         self._opening = threading.Lock()
         self._readers_turn = threading.Lock()
@@ -105,7 +115,7 @@ class DerivedIndex(ABC):
         if opened is None or opened.state.sequence < head:
             with self._readers_turn:
                 opened, head = self._catch_up_to_read()
-        return View(opened.searcher, opened.state.sequence, head)
+        return View(opened.searcher, opened.page, opened.state.sequence, head)
 
     def read(self, search: Callable[[View], T]) -> T:
         """Run a search. If it trips over damaged files, rebuild the index and run it again."""
@@ -159,8 +169,10 @@ class DerivedIndex(ABC):
 
     def _load(self, state: State) -> _Opened:
         index = tantivy.Index.open(str(self._folder.path / state.generation))
+        register_tokenizers(index)
         index.config_reader(reload_policy="manual")
-        return _Opened(state, index, Searcher(index, self.layout))
+        searcher = Searcher(index, self.layout)
+        return _Opened(state, index, searcher, lru_cache(_PAGES_REMEMBERED)(searcher.page))
 
     @contextmanager
     def _writing(self, *, wait: bool) -> Iterator[bool]:
@@ -196,7 +208,7 @@ class DerivedIndex(ABC):
         if opened and opened.state.sequence == target:
             return
         state = opened.state if opened else self._create()
-        writer = _Writer(self._load(state))
+        writer = _Writer(self._load(state), self.layout)
         reached, committed_at = state.sequence, time.monotonic()
         try:
             while target is None or reached < target:
@@ -227,7 +239,8 @@ class DerivedIndex(ABC):
 
 
 class _Writer:
-    def __init__(self, opened: _Opened) -> None:
+    def __init__(self, opened: _Opened, layout: Layout) -> None:
+        self._layout = layout
         self._writer = opened.tantivy.writer(WRITER_BYTES, num_threads=1)
         self._highest_key = opened.searcher.highest_key()
 
@@ -238,9 +251,21 @@ class _Writer:
             if key <= self._highest_key:
                 self._writer.delete_documents_by_term(KEY, key)
         self._highest_key = max([self._highest_key, *stale])
-        add, encode = self._writer.add_json, json.Encoder().encode
+        burst: list[str] = []
+        size, encode = 0, json.Encoder().encode
         for document in batch.documents:
-            add(encode(document).decode())
+            if document[STEMMER] not in UNLISTED:
+                list_vocabulary(document, self._layout)
+            burst.append(encode(document).decode())
+            if (size := size + len(burst[-1])) > _BURST_CHARACTERS:
+                self._add(burst)
+                burst, size = [], 0
+        self._add(burst)
+
+    def _add(self, documents: list[str]) -> None:
+        """Handed over one by one, each document would have to wake Tantivy's thread."""
+        for document in documents:
+            self._writer.add_json(document)
 
     def commit(self) -> None:
         self._writer.commit()

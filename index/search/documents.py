@@ -12,7 +12,7 @@ from index.locators import locator, locators
 from index.records import Record
 from index.rights import read_rights
 from index.store.entries import Entry
-from index.text.folding import searchable, words
+from index.text.folding import fold_keeping_apostrophes, searchable, words
 from index.text.stemming import stemmer_for
 
 Facet = Literal[
@@ -104,12 +104,13 @@ def _document(
     """This runs for every record of a first harvest, so it spends nothing on empty fields."""
     record = entry.record
     languages = read_languages(record.languages) if record.languages else ()
-    title = " ".join(words(record.title))
+    folded = fold_keeping_apostrophes(record.title)
+    title = " ".join(folded.replace("'", " ").split())
     exact = [title_key(title)]
     document: Document = {
         "number": entry.number,
         "stemmer": stemmer_for(languages or context.languages),
-        "title": searchable(record.title),
+        "title": searchable(record.title) if "'" in folded else title,
         "exact": exact,
     }
     labels: Labels = {

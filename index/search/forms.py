@@ -1,75 +1,114 @@
 """Find the other forms of a word among the words that an index holds.
 
-Doing this at search time halves the text that a harvest has to index.
+Doing this at search time spares a harvest from indexing every text a second time, as stems.
+English and German words are looked for in the text fields themselves. Documents in the other
+Latin-script languages also list their words in `VOCABULARY`, so that one Turkish record does not
+have every English word tried as a Turkish one.
 """
 
 from collections import defaultdict
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import tantivy
 
-from index.search.layout import STEMMER, Layout
+from index.search.layout import STEMMER, VOCABULARY, Layout
 from index.text.stemming import beginnings, forms_among, stemmer_of_script
+
+UNLISTED = ("en", "de")
 
 _LONGEST_ENDING = 8
 
+Starts = dict[str, tuple[str, ...]]
+"""For each stemmer, what the forms of a word may begin with."""
 
-class Forms(NamedTuple):
-    """Words that are forms of the one sought in the same languages."""
+
+class Languages(NamedTuple):
+    """The documents in which a form counts: those with these stemmers, or all but those."""
 
     stemmers: tuple[str, ...]
-    """They count only in documents with one of these stemmers. Empty means in all."""
-    forms: dict[str, list[str]]
+    excluded: bool
+
+
+class Forms(NamedTuple):
+    groups: dict[Languages, dict[str, list[str]]]
     """The forms that each field holds."""
     commonest: int
-    """How many documents hold the commonest of them."""
+    """How many documents hold the commonest form."""
+
+
+def list_vocabulary(document: dict[str, Any], layout: Layout) -> None:
+    """Fill `VOCABULARY` in a document whose stemmer is not one of `UNLISTED`."""
+    words: set[str] = set()
+    for name, field in layout.texts.items():
+        if field.stemmed and (texts := document.get(name)):
+            for text in [texts] if isinstance(texts, str) else texts:
+                words.update(text.split())
+    document[VOCABULARY] = f":{document[STEMMER]} ".join([*words, ""])
 
 
 class Vocabulary:
     def __init__(self, searcher: tantivy.Searcher, layout: Layout) -> None:
         self._searcher = searcher
-        self.fields = list(layout.texts)
         self._stemmed = [name for name, field in layout.texts.items() if field.stemmed]
-        self._stemmers = [stemmer for stemmer, _ in searcher.terms_with_prefix(STEMMER, "")]
-        self.other_forms = lru_cache(maxsize=5000)(self._other_forms)
+        commonest_first = [stemmer for stemmer, _ in searcher.terms_with_prefix(STEMMER, "")]
+        self._main = commonest_first[:1]
+        self._unlisted = [stemmer for stemmer in commonest_first if stemmer in UNLISTED]
+        self._listed = [stemmer for stemmer in commonest_first if stemmer not in UNLISTED]
 
-    def _other_forms(self, word: str) -> list[Forms]:
+    def other_forms(self, word: str) -> Forms:
         by_script = stemmer_of_script(word)
-        stemmers = [by_script] if by_script else self._stemmers
-        starts = {stemmer: tuple(beginnings(word, stemmer)) for stemmer in stemmers}
-        held = self._words_beginning({start for each in starts.values() for start in each})
-        known = set().union(*held.values()) - {word}
-        languages: dict[str, list[str]] = defaultdict(list)
-        for stemmer, prefixes in starts.items():
-            longest = max(map(len, prefixes), default=0) + _LONGEST_ENDING
-            alike = [form for form in known if form.startswith(prefixes) and len(form) <= longest]
-            for form in forms_among(alike, word, stemmer):
-                languages[form].append(stemmer)
-        groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for form, its_stemmers in sorted(languages.items()):
-            groups[() if its_stemmers == stemmers else tuple(its_stemmers)].append(form)
-        return [
-            Forms(
-                shared,
-                {
-                    field: found
-                    for field, counts in held.items()
-                    if (found := [form for form in forms if form in counts])
-                },
-                max(counts.get(form, 0) for counts in held.values() for form in forms),
-            )
-            for shared, forms in groups.items()
-        ]
+        starts = {s: beginnings(word, s) for s in ([by_script] if by_script else self._unlisted)}
+        counts = {field: self._scan(field, starts) for field in self._stemmed}
+        candidates: dict[str, Iterable[str]] = dict.fromkeys(starts, set().union(*counts.values()))
+        holders: dict[str, list[str]] = defaultdict(list)
+        if not by_script:
+            starts |= (listed := {stemmer: beginnings(word, stemmer) for stemmer in self._listed})
+            candidates |= self._listed_words(listed, holders)
+        stemmers_of: dict[str, list[str]] = defaultdict(list)
+        for stemmer, words in candidates.items():
+            for form in _forms(word, stemmer, starts[stemmer], words):
+                stemmers_of[form].append(stemmer)
 
-    def _words_beginning(self, prefixes: set[str]) -> dict[str, dict[str, int]]:
-        """For each field, how many documents hold each such word."""
-        widest = [p for p in prefixes if not p.startswith(tuple(prefixes - {p}))]
-        return {
-            field: dict(
-                pair
-                for prefix in widest
-                for pair in self._searcher.terms_with_prefix(field, prefix)
-            )
-            for field in self._stemmed
-        }
+        groups: dict[Languages, dict[str, list[str]]] = defaultdict(dict)
+        commonest = 0
+        for form, stemmers in sorted(stemmers_of.items()):
+            others = [] if by_script else [*self._unlisted, *holders[form]]
+            languages = self._languages(stemmers, [s for s in others if s not in stemmers])
+            for field, held in counts.items():
+                count = held.get(form) or (holders[form] and self._searcher.doc_freq(field, form))
+                if count:
+                    groups[languages].setdefault(field, []).append(form)
+                    commonest = max(commonest, count)
+        return Forms(groups, commonest)
+
+    def _listed_words(self, starts: Starts, holders: dict[str, list[str]]) -> dict[str, list[str]]:
+        """Give each stemmer's words, and note in `holders` each word's stemmers."""
+        words: dict[str, list[str]] = defaultdict(list)
+        for term in self._scan(VOCABULARY, starts):
+            word, _, stemmer = term.partition(":")
+            if stemmer in starts:
+                words[stemmer].append(word)
+                holders[word].append(stemmer)
+        return words
+
+    def _languages(self, right: list[str], wrong: list[str]) -> Languages:
+        """Name whichever side has fewer documents to check against."""
+        if not wrong or self._main[0] in right:
+            return Languages(tuple(sorted(wrong)), excluded=True)
+        return Languages(tuple(sorted(right)), excluded=False)
+
+    def _scan(self, field: str, starts: Starts) -> dict[str, int]:
+        terms: dict[str, int] = {}
+        scanned: tuple[str, ...] = ()
+        for prefix in sorted({prefix for prefixes in starts.values() for prefix in prefixes}):
+            if not prefix.startswith(scanned):
+                terms.update(self._searcher.terms_with_prefix(field, prefix))
+                scanned = (prefix,)
+        return terms
+
+
+def _forms(word: str, stemmer: str, prefixes: tuple[str, ...], words: Iterable[str]) -> list[str]:
+    longest = max(map(len, prefixes), default=0) + _LONGEST_ENDING
+    alike = [w for w in words if len(w) <= longest and w.startswith(prefixes) and w != word]
+    return forms_among(alike, word, stemmer) if alike else []

@@ -13,10 +13,12 @@ KEY = "number"
 """The integer that documents are found, replaced and deleted by. Several may share one."""
 STEMMER = "stemmer"
 """From `index.text.stemming.stemmer_for`: it decides which forms of a word a document matches."""
+VOCABULARY = "vocabulary"
 FACET_LABELS = "facet_labels"
 
 FACET_KEY_DIGITS = 14
 _MAX_LABEL = 300
+_SORT_ONLY = "sort_only"
 
 
 class TextField(NamedTuple):
@@ -48,6 +50,7 @@ class Layout:
         builder = tantivy.SchemaBuilder()
         builder.add_integer_field(KEY, indexed=True, fast=True)
         builder.add_text_field(STEMMER, tokenizer_name="raw", index_option="basic")
+        builder.add_text_field(VOCABULARY, tokenizer_name="whitespace", index_option="basic")
         builder.add_text_field(FACET_LABELS, tokenizer_name="raw", index_option="basic")
         for name in self.texts:
             builder.add_text_field(name, tokenizer_name="whitespace")
@@ -55,8 +58,16 @@ class Layout:
             fast = name in self.numbers or name in self.facets
             builder.add_integer_field(name, indexed=name in self.keys, fast=fast)
         for name in self.sort_texts:
-            builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+            builder.add_text_field(name, fast=True, tokenizer_name=_SORT_ONLY, index_option="basic")
         return builder.build()
+
+
+def register_tokenizers(index: tantivy.Index) -> None:
+    """Tantivy indexes every text field, so the texts that are only sorted by yield no terms."""
+    whole = tantivy.Tokenizer.raw
+    nothing = tantivy.TextAnalyzerBuilder(whole()).filter(tantivy.Filter.remove_long(0))
+    index.register_tokenizer(_SORT_ONLY, nothing.build())
+    index.register_fast_field_tokenizer(_SORT_ONLY, tantivy.TextAnalyzerBuilder(whole()).build())
 
 
 @lru_cache(maxsize=50_000)
@@ -68,7 +79,9 @@ def facet_term(facet: str, label: str) -> tuple[int, str]:
     """
     label = label[:_MAX_LABEL]
     plain = unicodedata.normalize("NFC", label.casefold()).rstrip(" .,;:،")
-    digest = blake2b(f"{facet}:{plain}".encode(), digest_size=FACET_KEY_DIGITS // 2).hexdigest()
+    digest = blake2b(
+        f"{facet}:{plain}".encode(errors="replace"), digest_size=FACET_KEY_DIGITS // 2
+    ).hexdigest()
     return int(digest, 16), digest + label
 
 

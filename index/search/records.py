@@ -11,13 +11,14 @@ from index.search.engine import Found, Order
 from index.search.layout import KEY, Layout, TextField, add_facets
 from index.store.entries import Entry, Store
 
+_ENTRIES_A_BATCH = 1000
 _FIRST_BATCH = 1000
 _LARGEST_BATCH = 100_000
 _MAX_LOCATED = 100
 
 
 class RecordIndex(DerivedIndex):
-    version = 2
+    version = 1
     layout = Layout(
         texts={
             "title": TextField(5.0),
@@ -41,7 +42,7 @@ class RecordIndex(DerivedIndex):
         super().__init__(folder / "records", store)
 
     def batch_after(self, sequence: int) -> Batch:
-        entries, removed, reached = self.store.changes_after(sequence)
+        entries, removed, reached = self.store.changes_after(sequence, _ENTRIES_A_BATCH)
         numbers = [entry.number for entry in entries]
         return Batch([*removed, *numbers], self._documents(entries), reached)
 
@@ -72,11 +73,9 @@ class RecordIndex(DerivedIndex):
         facet_size: int = 10,
     ) -> Found:
         def search(view: View) -> Found:
-            searcher, held = view.searcher, self._still_held(query, view)
-            compiled = searcher.compiler.compile(held)
-            hits = searcher.hits(compiled, order, offset, limit)
-            counts = searcher.facets(held, compiled, facets, facet_size)
-            return Found(searcher.values(hits), hits.total, counts, view.reached < view.head)
+            held = self._still_held(query, view)
+            page = view.page(held, order, offset, limit, tuple(facets), facet_size)
+            return Found(*page, behind=view.reached < view.head)
 
         return self.read(search)
 

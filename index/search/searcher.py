@@ -1,8 +1,8 @@
 """Run the query tree on one moment of a Tantivy index."""
 
-from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import tantivy
 
@@ -12,6 +12,10 @@ from index.search.engine import Order
 from index.search.layout import FACET_KEY_DIGITS, KEY, Layout
 
 _FACET_VALUES_PER_SEGMENT = 3000
+_COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
+
+Counts = dict[str, list[tuple[str, int]]]
+Page = tuple[list[int], int, Counts]
 
 
 class Hits(NamedTuple):
@@ -24,6 +28,25 @@ class Searcher:
         self.tantivy = index.searcher()
         self.compiler = Compiler(self.tantivy, index.schema, layout)
         self._spellings = lru_cache(maxsize=10_000)(self.compiler.spellings)
+
+    def page(
+        self,
+        node: Node,
+        order: Order | None,
+        offset: int,
+        limit: int,
+        facets: tuple[str, ...],
+        facet_size: int,
+    ) -> Page:
+        """Give one page of keys, the total, and the commonest values of each facet."""
+        query = self.compiler.compile(node)
+        options = {"size": facet_size, "segment_size": _FACET_VALUES_PER_SEGMENT}
+        request = {name: {"terms": {"field": name, **options}} for name in facets}
+        # Ranking and counting are two passes over the matches, and neither holds Python's lock.
+        counting = _COUNTERS.submit(self.tantivy.aggregate, query, request) if facets else None
+        hits = self.hits(query, order, offset, limit)
+        keys = self.values(hits)
+        return keys, hits.total, self._counts(node, counting.result()) if counting else {}
 
     def hits(
         self, query: tantivy.Query, order: Order | None = None, offset: int = 0, limit: int = 10
@@ -50,18 +73,12 @@ class Searcher:
         last = self.hits(self.compiler.compile(EVERYTHING), Order(KEY, descending=True), limit=1)
         return max(self.values(last), default=-1)
 
-    def facets(
-        self, node: Node, query: tantivy.Query, names: Sequence[str], size: int
-    ) -> dict[str, list[tuple[str, int]]]:
-        """Count the commonest values of each facet among the matches of `node`, as compiled."""
-        options = {"size": size, "segment_size": _FACET_VALUES_PER_SEGMENT}
-        request = {name: {"terms": {"field": name, **options}} for name in names}
-        answer = self.tantivy.aggregate(query, request) if names else {}
-        facets: dict[str, list[tuple[str, int]]] = {}
-        for name in names:
-            counts = {self._label(b["key"]): b["doc_count"] for b in answer[name]["buckets"]}
+    def _counts(self, node: Node, aggregations: dict[str, Any]) -> Counts:
+        facets: Counts = {}
+        for name, answer in aggregations.items():
+            counts = {self._label(each["key"]): each["doc_count"] for each in answer["buckets"]}
             # A segment reports only its commonest values, and Tantivy says when that lost some.
-            if answer[name].get("doc_count_error_upper_bound"):
+            if answer.get("doc_count_error_upper_bound"):
                 counts = {label: self._count(node, name, label) for label in counts}
             facets[name] = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
         return facets

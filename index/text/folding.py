@@ -6,7 +6,8 @@ character folds on its own, which is what lets a match be traced back to the ori
 
 import re
 import unicodedata
-from itertools import accumulate
+from collections.abc import Sequence
+from itertools import accumulate, repeat
 
 _APOSTROPHES = "'`´‘’‛′ʹʻʼʽʾʿ׳＇"
 
@@ -93,9 +94,13 @@ def _attach(match: re.Match[str]) -> str:
     return match[0].replace(" ", "").ljust(len(match[0]))
 
 
+def _beyond_ascii(text: str) -> set[str]:
+    return set(text.encode(errors="replace").translate(None, _ASCII_BYTES).decode())
+
+
 def fold_keeping_apostrophes(text: str) -> str:
     if not text.isascii():
-        others = set(text.encode(errors="replace").translate(None, _ASCII_BYTES).decode())
+        others = _beyond_ascii(text)
         if len(others) > _FEW_CHARACTERS or not others <= _CHARACTERS.made_ascii:
             return _DETACHED.sub(_attach, text.translate(_CHARACTERS))
         # Replacing a European text's few accented letters is ten times faster than translating.
@@ -122,6 +127,10 @@ def searchable(text: str) -> str:
     return " ".join([folded.replace("'", " "), *joined])
 
 
-def folded_ends(text: str) -> list[int]:
-    """For each character of the text, the offset in `fold(text)` at which its folding ends."""
-    return list(accumulate(map(len, map(_CHARACTERS.__getitem__, map(ord, text)))))
+def folded_ends(text: str, upto: int) -> Sequence[int]:
+    """For each character, the offset in `fold(text)` at which its folding ends, at least `upto`."""
+    lengths = {character: len(_CHARACTERS[ord(character)]) for character in _beyond_ascii(text)}
+    if all(length == 1 for length in lengths.values()):
+        return range(1, len(text) + 1)
+    needed = text if 0 in lengths.values() else text[: upto + 1]
+    return list(accumulate(map(lengths.get, needed, repeat(1))))

@@ -29,10 +29,8 @@ class Snippet(NamedTuple):
     """The start and end of each match in `text`, counted in code points."""
 
 
-class _Match(NamedTuple):
-    start: int
-    end: int
-    sought: Text
+_Match = tuple[int, int, int]
+"""A span of folded text, and which part of the query it matches."""
 
 
 def is_near(word: str, other: str, distance: int) -> bool:
@@ -46,46 +44,69 @@ class Highlighter:
 
     def __init__(self, query: Node) -> None:
         self._sought = list(dict.fromkeys(_unordered(sought_texts(query))))
+        self._needles: dict[str, list[str]] = {}
         self.seeks_words = bool(self._sought)
 
     def highlights(self, text: str, stemmer: str = "en") -> list[Span]:
-        return _merged(self._matches(text, stemmer))
+        return _in_original(text, _merged(self._matches(text, stemmer)))
 
     def snippet(
         self, texts: Iterable[str], stemmer: str = "en", length: int = SNIPPET_LENGTH
     ) -> Snippet:
         """The passage with most of the query's words, or else the start of the first text."""
-        best: tuple[int, str, list[_Match], int] = (-1, "", [], 0)
+        spans: list[Span] = []
+        most, best, focus = -1, "", (0, 0)
         for text in filter(None, texts):
             matches = self._matches(text, stemmer)
-            variety, start = _densest(matches, length - _LEAD_IN)
-            if variety > best[0]:
-                best = (variety, text, matches, start)
+            variety, first = _densest(matches, length - _LEAD_IN) if matches else (0, focus)
+            if variety > most:
+                most, best, spans, focus = variety, text, _merged(matches), first
             if variety == len(self._sought):
                 break
-        _, text, matches, start = best
-        return _cut(text, _merged(matches), start, length)
+        if not spans:
+            return _cut(best, [], 0, length)
+        # Tracing spans back costs more the further into the text they lie.
+        nearby = [span for span in spans if span[0] < focus[0] + 3 * length]
+        focus, *spans = _in_original(best, [focus, *nearby])
+        return _cut(best, spans, focus[0], length)
 
     def _matches(self, text: str, stemmer: str) -> list[_Match]:
-        if not self._sought:
-            return []
+        """Where the query's parts lie in the folded text, in order."""
+        if stemmer not in self._needles:
+            self._needles[stemmer] = [_needle(sought, stemmer) for sought in self._sought]
         folded = fold_keeping_apostrophes(text)
-        found = [
-            _Match(start, end, sought)
-            for sought in self._sought
-            for start, end in islice(_occurrences(sought, folded, stemmer), _MATCHES_WEIGHED)
-        ]
-        found.sort(key=lambda match: match.start)
-        if not found or text.isascii():
-            return found
-        ends = folded_ends(text)
-        # A match takes in the marks after its last letter, which fold to nothing.
-        return [
-            _Match(
-                bisect_right(ends, start), bisect_right(ends, ends[bisect_left(ends, end)]), sought
-            )
-            for start, end, sought in found
-        ]
+        joined = folded.replace("'", "")
+        found: list[_Match] = []
+        for part, needle in enumerate(self._needles[stemmer]):
+            if needle in joined:
+                spans = _occurrences(self._sought[part], needle, folded, stemmer)
+                found += [(start, end, part) for start, end in islice(spans, _MATCHES_WEIGHED)]
+        found.sort()
+        return found
+
+
+def _in_original(text: str, spans: list[Span]) -> list[Span]:
+    """A span takes in the marks after its last letter, which fold to nothing."""
+    if not spans or text.isascii():
+        return spans
+    ends = folded_ends(text, max(end for _, end in spans))
+    return [
+        (bisect_right(ends, start), bisect_right(ends, ends[bisect_left(ends, end)]))
+        for start, end in spans
+    ]
+
+
+def _needle(sought: Text, stemmer: str) -> str:
+    """Letters that every match holds."""
+    match sought:
+        case Word(text):
+            return root(text, stemmer)
+        case Prefix(text):
+            return text
+        case Phrase(words):
+            return words[0]
+        case Fuzzy():
+            return ""
 
 
 def _unordered(texts: Iterable[Text]) -> Iterator[Text]:
@@ -96,12 +117,12 @@ def _unordered(texts: Iterable[Text]) -> Iterator[Text]:
             yield text
 
 
-def _occurrences(sought: Text, folded: str, stemmer: str) -> Iterator[Span]:
+def _occurrences(sought: Text, needle: str, folded: str, stemmer: str) -> Iterator[Span]:
     match sought:
         case Word(text):
             wanted = stem(text, stemmer)
-            for word in _words_holding(root(text, stemmer), folded):
-                if stem(word[0], stemmer) == wanted:
+            for word in _words_holding(needle, folded):
+                if word[0] == text or stem(word[0], stemmer) == wanted:
                     yield word.span()
             if "'" in folded:
                 for word in _elided_words(folded):
@@ -142,15 +163,17 @@ def _elided_words(folded: str) -> Iterator[re.Match[str]]:
             yield word
 
 
-def _densest(matches: list[_Match], width: int) -> tuple[int, int]:
-    """Give how many different parts of the query the best window holds, and where it starts."""
-    best = (0, 0)
-    starts = [match.start for match in matches]
-    for first, start in enumerate(starts):
-        window = matches[first : bisect_right(starts, start + width)]
-        variety = len({match.sought for match in window})
+def _densest(matches: list[_Match], width: int) -> tuple[int, Span]:
+    """Give how many different parts of the query the best window holds, and its first match."""
+    best = (0, (0, 0))
+    present = len({part for _, _, part in matches})
+    for first, (start, end, _) in enumerate(matches):
+        window = matches[first : bisect_right(matches, (start + width,))]
+        variety = len({part for _, _, part in window})
         if variety > best[0]:
-            best = (variety, start)
+            best = (variety, (start, end))
+        if variety == present:
+            break
     return best
 
 

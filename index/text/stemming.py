@@ -112,13 +112,13 @@ def root(folded_word: str, stemmer: str) -> str:
     return found[:-1] if varies and len(found) > _SHORTEST_STEM else found
 
 
-def beginnings(folded_word: str, stemmer: str) -> list[str]:
+def beginnings(folded_word: str, stemmer: str) -> tuple[str, ...]:
     """What a word's other forms may begin with. Nothing, if it can have no others."""
     stemmer = stemmer_of_script(folded_word) or stemmer
     if stemmer == UNSTEMMED or len(folded_word) < _SHORTEST_STEM or folded_word in _UNINFLECTED:
-        return []
-    before = _ARABIC_PROCLITICS if stemmer == "ar" else ("",)
-    return [proclitic + root(folded_word, stemmer) for proclitic in before]
+        return ()
+    letters = root(folded_word, stemmer)
+    return tuple(p + letters for p in _ARABIC_PROCLITICS) if stemmer == "ar" else (letters,)
 
 
 def forms_among(candidates: Sequence[str], folded_word: str, stemmer: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Printing, so that a catalogue's text stays text on a terminal."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -24,6 +25,17 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def marked(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    """Embolden the matches, on a terminal."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return one_line(text)
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [printable(text[done:start]), typer.style(printable(text[start:end]), bold=True)]
+        done = end
+    return " ".join("".join([*pieces, printable(text[done:])]).split())
 
 
 def say(text: str = "") -> None:

@@ -1,6 +1,4 @@
-import os
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated, cast
 
 import typer
@@ -10,7 +8,7 @@ from index.reading.search import Sort, search_authorities, search_records
 from index.reading.search_results import AuthorityResults, RecordHit, RecordResults
 from index.search.documents import FACETS, Facet
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, one_line, printable
+from serve.cli.output import AsJson, count, emit, marked, one_line
 from serve.cli.search_options import (
     CatalogueOption,
     FilterOption,
@@ -50,8 +48,7 @@ def command(
 
     Example: sheaf search harbour dues --from-year 1880 --facet creator
     """
-    # Bytes that are not in the terminal's encoding arrive as lone surrogates.
-    typed = " ".join(query or ()).encode(errors="replace").decode()
+    typed = " ".join(query or ())
     result: RecordResults | AuthorityResults
     if not authorities:
         named = [cast("Facet", name.strip()) for names in facets or () for name in names.split(",")]
@@ -76,7 +73,7 @@ def _lines(result: RecordResults | AuthorityResults) -> Iterator[str]:
         yield count(result.total, *(["record"] if records else ["authority", "authorities"]))
     for hit in result.hits:
         yield ""
-        yield _marked(hit.title, hit.title_highlights) or "[untitled]"
+        yield marked(hit.title, hit.title_highlights) or "[untitled]"
         if isinstance(hit, RecordHit):
             facts = ["; ".join(hit.creators), hit.date, hit.reference_code]
             if hit.ancestors:
@@ -86,21 +83,10 @@ def _lines(result: RecordResults | AuthorityResults) -> Iterator[str]:
         if any(facts):
             yield "  " + one_line(" · ".join(filter(None, facts)))
         if hit.snippet not in (hit.title, "", *facts):
-            yield "  " + _marked(hit.snippet, hit.highlights)
+            yield "  " + marked(hit.snippet, hit.highlights)
         yield f"  {one_line(hit.id)}  {one_line(hit.url)}".rstrip()
     for facet, values in result.facets.items() if isinstance(result, RecordResults) else ():
         yield f"\n{facet}"
         yield from (f"  {value.count:>9,}  {one_line(value.label)}" for value in values)
     if result.next_cursor:
         yield f"\nFor more, add --cursor {result.next_cursor}"
-
-
-def _marked(text: str, spans: Sequence[tuple[int, int]]) -> str:
-    """Embolden the matches, on a terminal."""
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
-        return one_line(text)
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [printable(text[done:start]), typer.style(printable(text[start:end]), bold=True)]
-        done = end
-    return " ".join("".join([*pieces, printable(text[done:])]).split())
