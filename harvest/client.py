@@ -116,6 +116,7 @@ class Client:
         read: Callable[[httpx.Response], T],
         *,
         headers: Headers | None = None,
+        key: Headers | None = None,
         attempts: int | None = None,
     ) -> T:
         """Stream a file, also from a file host, to `read`, which starts afresh on each retry."""
@@ -123,7 +124,7 @@ class Client:
 
         def attempt(_retried: bool) -> T:
             plain = {"Accept-Encoding": "identity", **(headers or {})}
-            with self._opened(target, plain, None, files=True) as response:
+            with self._opened(target, plain, key, files=True) as response:
                 return read(response)
 
         return self._retrying(target, attempt, attempts)

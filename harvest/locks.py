@@ -24,3 +24,11 @@ def catalogue_lock(home: Path, name: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_being_harvested(home: Path, name: str) -> bool:
+    try:
+        with catalogue_lock(home, name):
+            return False
+    except BusyError:
+        return True

@@ -44,7 +44,7 @@ def recheck(job: Job, upstream_ids: Sequence[str]) -> dict[str, Visibility]:
         recheck_files(job, [number for number, _ in intake.holdings.stamps(upstream_ids).values()])
     finally:
         if job.mirror.store.head() != before:
-            settle(job.mirror, wait=False)
+            settle(job.mirror, quick=True)
     return answers
 
 

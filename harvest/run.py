@@ -107,8 +107,6 @@ class _Run:
             self._save(scope=scope, mark=None, resume=None, reread_before=self.started)
         if not (state.records or state.authorities):
             self._save(verified_at=self.started)
-        # Until this run ends, the mirror says that it is unfinished, even after `kill -9`.
-        self._save(error="A harvest is running, or was cut short.")
 
     def _harvest(self, intake: Intake) -> None:
         job, state = self.job, self.state

@@ -13,15 +13,19 @@ from index.mirror import Mirror
 from index.store.database import chunks
 from index.store.holdings import Holdings
 from index.store.private import SetAside, Takedown, Takedowns
+from index.store.scrubbing import scrub
 from index.store.tables import catalogues, entries, removals
-from index.store.writer import scrub, writing
+from index.store.writer import writing
 
 
-def settle(mirror: Mirror, *, wait: bool = True) -> None:
-    """Delete unheld files, overwrite what was removed, and bring the search index up to date."""
+def settle(mirror: Mirror, *, quick: bool = False) -> None:
+    """Delete unheld files, overwrite what was removed, and bring the search index up to date.
+
+    `quick` is for a running server: it leaves anything slow to the next harvest.
+    """
     tidy_files(mirror)
-    scrubbed = scrub(mirror.database)
-    mirror.index.catch_up(wait=wait)
+    scrubbed = scrub(mirror.database, quick=quick)
+    mirror.index.catch_up(wait=not quick)
     if not scrubbed:
         raise SheafError(
             "Another program is in the middle of reading mirror.db, so removed records are not "
@@ -31,7 +35,7 @@ def settle(mirror: Mirror, *, wait: bool = True) -> None:
 
 def _erase(mirror: Mirror) -> None:
     """What the operator takes down leaves the indexes' files too, whatever that costs."""
-    settle(mirror, wait=False)
+    settle(mirror)
     mirror.index.scrub()
     scrub_page_index(mirror)
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
+from harvest.locks import is_being_harvested
 from index.reading.catalogues import CatalogueView, list_catalogues
 from index.reading.common import Result, timestamp
 from index.store.catalogues import enrol
@@ -14,6 +15,7 @@ from serve.app import App
 
 class CatalogueStatus(CatalogueView):
     configured: bool = Field(description="False if it was taken out of sheaf.toml by hand.")
+    running: bool
     set_aside: int
     last_attempt: str | None
     next_run: str | None = Field(description="When a running schedule would harvest it next.")
@@ -35,14 +37,17 @@ def status(app: App) -> Status:
     for view in listed.catalogues:
         timetable = timetable_of(configured[view.name]) if view.name in configured else None
         next_run = timetable.next_after(datetime.now(UTC)) if timetable else None
+        state, running = states[view.name], is_being_harvested(app.home, view.name)
+        killed = state.attempted_at is not None and not (state.complete or running)
         rows.append(
             CatalogueStatus(
                 **view.model_dump(),
                 configured=view.name in configured,
                 set_aside=SetAside(mirror.private, view.name).count(),
-                last_attempt=timestamp(states[view.name].attempted_at),
+                last_attempt=timestamp(state.attempted_at),
                 next_run=timestamp(next_run.timestamp()) if next_run else None,
-                last_error=states[view.name].error,
+                running=running,
+                last_error=state.error or ("The last harvest was cut short." if killed else None),
             )
         )
     return Status(home=str(app.home), catalogues=rows, note=listed.note)

@@ -32,7 +32,7 @@ class CatalogueView(Result):
     verified_at: str | None = Field(description="When all its records were last accounted for.")
     last_success: str | None
     last_sweep: str | None
-    complete: bool = Field(description="False until a harvest has finished, or if the last failed.")
+    complete: bool = Field(description="Whether its latest harvest has finished, and was whole.")
     withheld: bool = Field(description="Unverified for so long that its records are not served.")
 
 
@@ -70,7 +70,7 @@ def list_catalogues(mirror: Mirror) -> Catalogues:
             verified_at=timestamp(state.verified_at),
             last_success=timestamp(state.succeeded_at),
             last_sweep=timestamp(state.swept_at),
-            complete=state.succeeded_at is not None and state.error is None,
+            complete=state.complete,
             withheld=name in withheld,
         )
         for name, state in mirror.catalogues().items()

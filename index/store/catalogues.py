@@ -31,6 +31,11 @@ class CatalogueState(NamedTuple):
     swept_at: float | None = None
     error: str | None = None
 
+    @property
+    def complete(self) -> bool:
+        """False while a harvest runs, and after one that failed or was killed."""
+        return self.succeeded_at is not None and self.succeeded_at >= (self.attempted_at or 0)
+
 
 _ALL = select(*catalogues.c[CatalogueState._fields]).order_by(catalogues.c.name)
 

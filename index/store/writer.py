@@ -280,16 +280,3 @@ def writing(database: Database, catalogue: str) -> Iterator[Writer]:
         writer = Writer(connection, catalogue)
         yield writer
         writer.finish()
-
-
-def scrub(database: Database) -> bool:
-    """Overwrite what is left of anything removed. Returns False if a reader was in the way."""
-    with database.reading() as connection:
-        unscrubbed = connection.execute(select(state.c.unscrubbed)).scalar_one()
-    if not database.scrub(rewrite=unscrubbed > 0):
-        return False
-    if unscrubbed:
-        with database.writing() as connection:
-            done = update(state).where(state.c.unscrubbed == unscrubbed)
-            connection.execute(done.values(unscrubbed=0))
-    return True

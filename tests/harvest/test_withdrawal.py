@@ -6,7 +6,8 @@ import random
 import pytest
 
 from index.records import AuthorityLink, Record
-from index.store.writer import scrub, writing
+from index.store.scrubbing import scrub
+from index.store.writer import writing
 from tests.upstreams.server import Response
 
 MARKER = "Zanzibarite"

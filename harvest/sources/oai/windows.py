@@ -15,7 +15,7 @@ MIN_PAGES_TO_SPLIT = 6
 MAX_SPLITS_DEEP = 4
 CALM_PAGES_TO_SPEED_UP = 25
 # Pages that follow each other this closely share one commit, which a fast server would outrun.
-SECONDS_TO_JOIN, PAGES_TO_JOIN = 0.02, 10
+SECONDS_TO_JOIN, HEADERS_TO_JOIN = 0.02, 1000
 
 
 class Window(Struct, omit_defaults=True, eq=False):
@@ -110,7 +110,8 @@ class Windows:
             while running:
                 patience = SECONDS_TO_JOIN if arrived else None
                 done = next(iter(wait(running, patience, FIRST_COMPLETED).done), None)
-                if arrived and (not done or done.exception() or len(arrived) >= PAGES_TO_JOIN):
+                full = sum(len(page.headers) for page in arrived) >= HEADERS_TO_JOIN
+                if arrived and (full or not done or done.exception()):
                     yield arrived
                     arrived = []
                 if done:

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from serve.app import App
+from serve.auth.caller import key_variable
 from serve.cli.launcher import sheaf_command
 from serve.cli.output import AsJson
-from serve.settings import default_home
 
 ClientName = Literal["claude-code", "claude-desktop", "cursor", "vscode", "vs-code"]
 
@@ -34,12 +35,17 @@ def command(
     """
     name = client.replace("vs-code", "vscode")
     program, *arguments = [*sheaf_command(), "mcp"]
-    environment = {"SHEAF_HOME": str(default_home())}
+    app = App()
+    environment = {"SHEAF_HOME": str(app.home)}
     if toolsets := os.environ.get("SHEAF_TOOLSETS"):
         environment["SHEAF_TOOLSETS"] = toolsets
     server = {"command": program, "args": arguments, "env": environment}
     if not as_json:
         print(WHERE[name], file=sys.stderr)
+        if {"propose", "deposit", "curate"} & set(app.settings.toolsets):
+            keys = [key_variable(catalogue) for catalogue in app.catalogues()]
+            keys += [entry.key_env for entry in app.catalogues().values() if entry.key_env]
+            print(f"(Add your keys to its environment: {', '.join(keys)}.)", file=sys.stderr)
     if name == "claude-code" and not as_json:
         variables = [word for pair in environment.items() for word in ("--env", "=".join(pair))]
         words = ["claude", "mcp", "add", "sheaf", "--scope", "user", *variables, "--", program]

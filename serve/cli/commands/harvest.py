@@ -13,6 +13,7 @@ from index.errors import UsageError
 from serve.app import App
 from serve.cli.output import AsJson, complain, count, emit
 from serve.cli.progress import progress_for_terminal
+from serve.staff.lapsing import lapse
 
 
 class Harvested(BaseModel):
@@ -43,8 +44,10 @@ def command(
     Example: sheaf harvest example --limit 200
     """
     app = App()
-    catalogues = [app.catalogue(name) for name in dict.fromkeys(names or app.catalogues())]
-    if not catalogues:
+    lapsed = lapse(app)
+    chosen = [name for name in dict.fromkeys(names or app.catalogues()) if name not in lapsed]
+    catalogues = [app.catalogue(name) for name in chosen]
+    if not (catalogues or lapsed):
         raise UsageError("There is nothing to harvest. Add a catalogue with `sheaf add URL`.")
     with progress_for_terminal() as progress_for:
         reports = harvest(

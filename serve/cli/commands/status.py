@@ -25,7 +25,7 @@ def _lines(result: Status) -> Iterator[str]:
             ("Holds", ", ".join(held)),
             ("Last success", _when(entry.last_success) or "never"),
             ("Last sweep", _when(entry.last_sweep) or "never"),
-            ("Next run", _when(entry.next_run) or unscheduled),
+            ("Next run", "running now" if entry.running else _when(entry.next_run) or unscheduled),
             ("Last error", entry.last_error or "none"),
         ]
         yield from (f"  {line}" for line in table(rows))
@@ -45,5 +45,7 @@ def _when(stamp: str | None) -> str:
         (60, "minute"),
     )
     span = count(round(abs(seconds) / size), unit)
+    if 0 <= seconds < 60:
+        span = "moments"
     relative = f"{span} ago" if seconds >= 0 else f"in {span}"
     return f"{moment.astimezone():%Y-%m-%d %H:%M %Z} ({relative})"
