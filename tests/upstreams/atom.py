@@ -348,7 +348,7 @@ class AtomStage(Stage):
         self.follow_with_creators(placed)
 
     def follow_with_creators(self, placed):
-        """An authority's page is public in its own right, so staff close it with its last record."""
+        """An authority is public in its own right, so staff close it with its last record."""
         public = list(filter(self.server.is_public, self.server.records))
         for actor in placed.native.creators:
             actor.denied = not any(actor in record.creators for record in public)

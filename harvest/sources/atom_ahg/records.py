@@ -38,6 +38,7 @@ _PROVENANCE = {
 }
 _UNRENDERED = re.compile(r"\]\([^()\s]*\)|^[ \t]*\d+\.\s", re.MULTILINE)
 """Markdown that leaves no letters on the page: a link's target, and a list's numbers."""
+_MARKDOWN = re.compile(r"[*_#`\[]")
 _ZERO_FILLED = re.compile(r"(-00)+$")
 _DISTINCTIVE_LETTERS = 40
 
@@ -51,7 +52,7 @@ class Shown:
 
     def __init__(self, page: Page) -> None:
         self._markup = unquote(page.html).replace("\\/", "/")
-        self._fields = {_letters(field.value.text()) for field in page.fields}
+        self._fields = {_letters(field.value.text()): field for field in page.fields}
         self.warns = page.tree.css_first(".access-warning") is not None
         visible = page.tree.clone()
         visible.strip_tags(["script", "style", "template"])
@@ -61,6 +62,8 @@ class Shown:
         """The value as plain text if the page has it anywhere, or else nothing."""
         text = plain_text(value)
         letters = _letters(_UNRENDERED.sub("", text))
+        if letters and letters in self._fields and _MARKDOWN.search(text):
+            return self._fields[letters].text
         return text if letters in self._text or _letters(text) in self._text else ""
 
     def field(self, value: str) -> str:

@@ -73,7 +73,7 @@ def test_descriptions_hierarchy_and_authorities_are_mirrored(sheaf, edition):
     found = record(sheaf, deed.slug)
     assert (found.reference_code, found.date, found.creators) == ("F1", "1902", ["Dube, Ann"])
     assert (found.subjects, found.places) == (["Mills"], ["Riverton"])
-    assert found.descriptions[0].startswith("Sale of the")
+    assert found.descriptions == ["Sale of the mill, see the map."]
     assert found.details == [("Archival history", "Kept at the mill.")]
     assert children(sheaf, fonds.slug) == ["Deed", "Atlas"]
     assert sheaf.mcp("get_authority", id=f"town:{ann.slug}")["descriptions"] == ["A miller."]
