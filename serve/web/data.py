@@ -24,20 +24,32 @@ MAX_RESULT_BYTES = 32 * 2**20
 MAX_COLUMNS = 64
 NEGATIVE = re.compile(r"-[1-9]\d*(\.\d+)?|-0\.\d+", re.ASCII)
 
-# Datasette's own pages have inline scripts and styles.
-DATA_POLICY = re.sub("((script|style)-src 'self')", r"\1 'unsafe-inline'", POLICY)
+# Datasette's own pages have inline scripts, styles and icons.
+DATA_POLICY = re.sub("((script|style)-src 'self')", r"\1 'unsafe-inline'", POLICY).replace(
+    "img-src", "img-src data:"
+)
+
+START_HERE = (
+    f'Filter, facet and download the <a href="{PREFIX}/mirror/records">records</a>, '
+    f'<a href="{PREFIX}/mirror/authorities">authorities</a>, '
+    f'<a href="{PREFIX}/mirror/files">files</a> and <a href="{PREFIX}/mirror/pages">pages</a>, '
+    f'or use <a href="{PREFIX}/mirror">SQL and the saved queries</a>.'
+)
+BOOKKEEPING = ("alembic_version", "landing_marks", "landing_pages", "removals", "state")
 
 METADATA = {
     "title": "The mirror as data",
-    "description": "Filter, facet, query and download everything that the reading room shows.",
+    "description_html": START_HERE,
     "databases": {
         "mirror": {
-            "description": "Start with the records and authorities views, or a saved query.",
+            "title": "The mirror as data",
+            "description_html": START_HERE,
             "queries": SAVED_QUERIES,
             "tables": {
                 "records": {"facets": ["catalogue", "level", {"array": "languages"}]},
                 "authorities": {"facets": ["catalogue", "type"]},
                 "files": {"facets": ["catalogue", "state", "media_type"]},
+                **{table: {"hidden": True} for table in BOOKKEEPING},
             },
         }
     },
@@ -98,7 +110,6 @@ class DataBrowser:
                 "truncate_cells_html": 300,
                 # The file alone lacks what is still in its log, withdrawals included.
                 "allow_download": False,
-                "force_https_urls": site.app.settings.public_url.startswith("https:"),
             },
         )
         self.datasette.remove_database("_memory")

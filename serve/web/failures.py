@@ -38,7 +38,7 @@ def explain(site: Site, request: Request, error: Exception) -> Response:
     if status == 503:
         headers.setdefault("Retry-After", "30")
     path = request.scope["path"]
-    if path.endswith(".json") or path.startswith("/iiif/"):
+    if path.endswith(".json") or path.startswith(("/iiif/", "/search.")):
         return JSONResponse({"error": message}, status, headers)
     heading = HEADINGS.get(status, HTTPStatus(status).phrase)
     response = site.page("failure.html", status, heading=heading, message=message)

@@ -2,7 +2,7 @@
 
 import re
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -83,11 +83,19 @@ class Guard:
         headers = Headers(scope=scope)
         if refusal := self._refusal(scope, headers):
             return await refusal(scope, receive, send_with_defaults)
-        token = request_origin.set(f"{scope['scheme']}://{headers['host'].lower()}")
+        self._undo_proxy(scope, headers)
+        token = request_origin.set(f"{scope['scheme']}://{Headers(scope=scope)['host'].lower()}")
         try:
             await self.app(scope, receive, send_with_defaults)
         finally:
             request_origin.reset(token)
+
+    def _undo_proxy(self, scope: Scope, headers: Headers) -> None:
+        """Starlette and Datasette build redirects and links from the scheme and the Host."""
+        scheme, _, host = self.admission.public_url.partition("://")
+        if host and ("x-forwarded-for" in headers or host_name(headers["host"]) == host_name(host)):
+            scope["scheme"] = scheme
+            MutableHeaders(scope=scope)["host"] = host
 
     def _refusal(self, scope: Scope, headers: Headers) -> PlainTextResponse | None:
         hosts = headers.getlist("host")

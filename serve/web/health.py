@@ -20,6 +20,7 @@ def healthz(site: Site, _: Request) -> Response:
     """Stale is still 200: a restart would not help, and the mirror still answers."""
     try:
         catalogues = _catalogues(site)
+        site.mirror.store.get("")
         search_records(site.mirror, "healthz", limit=1)
     except Exception:
         log.exception("The health check failed.")

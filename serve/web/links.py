@@ -31,6 +31,11 @@ def media_url(app: App, path: str) -> str:
     return site_url(app, path)
 
 
+def media_link(app: App, path: str) -> str:
+    """The same for our own pages, which may be open under another name than the public one."""
+    return media_url(app, path).removeprefix(site_url(app))
+
+
 def segment(identifier: str) -> str:
     return quote(identifier, safe=":")
 

@@ -27,6 +27,13 @@ SAVED_QUERIES = {
         ") AS below JOIN records AS parent ON parent.id = below.parent_id\n"
         "ORDER BY below.records DESC",
     },
+    "pages-holding": {
+        "title": "Pages that hold an exact string",
+        "sql": "SELECT entries.id, files.name, pages.page,\n"
+        "  substr(text, max(instr(text, :string) - 60, 1), 200) AS passage\n"
+        "FROM pages JOIN files USING (sha256) JOIN entries ON entries.number = files.entry\n"
+        "WHERE :string != '' AND instr(text, :string)",
+    },
     "undated": {
         "title": "Records whose date is missing or cannot be read",
         "sql": "SELECT id, title, date, url FROM records\n"

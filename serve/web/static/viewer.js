@@ -5,7 +5,7 @@ const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 const viewer = OpenSeadragon({
   element: stage,
-  tileSources: stage.dataset.information,
+  tileSources: JSON.parse(stage.dataset.information),
   drawer: "canvas",
   showNavigationControl: false,
   animationTime: still ? 0 : 0.5,
@@ -27,10 +27,9 @@ viewer.addHandler("open", () => {
     viewer.addOverlay({ element, location: image.imageToViewportRectangle(...box) });
   }
 });
-viewer.addHandler("open-failed", () => {
-  document.querySelector(".stage-failed").hidden = false;
-  stage.hidden = true;
-});
+const failure = document.querySelector(".stage-failed");
+viewer.addHandler("tile-load-failed", ({ maxReached }) => { if (maxReached) failure.hidden = false; });
+viewer.addHandler("tile-loaded", () => { failure.hidden = true; });
 
 const zoomBy = (factor) => viewer.viewport.zoomBy(factor).applyConstraints();
 const ACTIONS = {

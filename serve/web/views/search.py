@@ -65,6 +65,7 @@ def search(site: Site, request: Request) -> Response:
         paging=paging._replace(total=results.total),
         covers={id: covers.get(entry.number) for id, entry in entries.items()},
         catalogue_titles=titles,
+        page_total=_page_total(mirror, form),
         groups=list(_groups(form, facets, titles)),
         histogram=histogram(facets.get("decade", ()), form.year("from_year"), form.year("to_year")),
         sorts=SORTS,
@@ -114,6 +115,11 @@ def _page_of(
         latest = operation(mirror, **arguments, limit=missing, cursor=latest.next_cursor)
         results.hits += latest.hits
     return results
+
+
+def _page_total(mirror: Mirror, form: SearchForm) -> int:
+    query, within = form.text("q"), form.text("within") or None
+    return search_pages(mirror, query, within, limit=1).total if query else 0
 
 
 def _counted_apart(form: SearchForm, name: str) -> bool:

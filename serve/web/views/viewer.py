@@ -17,10 +17,16 @@ from index.text.stemming import stemmer_for
 from render.results import MAX_PAGES, fit
 from serve.documents import viewing
 from serve.documents.desk import desk_of
-from serve.web.links import image_path, image_service_path, media_url, page_path
+from serve.web.guards import POLICY
+from serve.web.iiif.endpoints import image_information
+from serve.web.links import image_path, image_service_path, media_link, page_path
 from serve.web.parameters import Parameters, whole_number
 from serve.web.site import Site
 
+# OpenSeadragon adds one fixed style sheet to the page.
+VIEWER_POLICY = POLICY.replace(
+    "style-src 'self'", "style-src 'self' 'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
+)
 STILL_SIDE = 1600
 """The picture for a browser that runs no scripts."""
 
@@ -52,7 +58,7 @@ def page(site: Site, request: Request) -> Response:
         # The text outlasts the file's bytes, and is worth showing alone.
         size, boxes, note = None, [], str(error)
     still_size = "{},{}".format(*fit(size, STILL_SIDE)) if size else "max"
-    return site.page(
+    response = site.page(
         "viewer.html",
         entry=entry,
         file=file,
@@ -65,9 +71,11 @@ def page(site: Site, request: Request) -> Response:
         highlights=highlights,
         size=size,
         boxes=boxes,
-        information_url=media_url(site.app, f"{image_service_path(file.id, number)}/info.json"),
-        still_url=media_url(site.app, image_path(file.id, number, size=still_size)),
+        information=size and image_information(image_service_path(file.id, number), size),
+        still_url=media_link(site.app, image_path(file.id, number, size=still_size)),
     )
+    response.headers["Content-Security-Policy"] = VIEWER_POLICY
+    return response
 
 
 def _read(query: str) -> tuple[Node, str]:

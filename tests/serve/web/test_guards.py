@@ -68,9 +68,11 @@ def test_behind_a_proxy_links_use_the_public_url_and_only_iiif_is_open_to_all(sh
     iiif = site.get("/iiif/image/x-1/info.json", headers=viewer)
     assert (iiif.status_code, iiif.headers["access-control-allow-origin"]) == (404, "*")
     assert site.get("/search.json", headers=viewer).status_code == 403
-    for path in ("/search/", "/data"):
-        moved = site.get(path, headers=public)
-        assert moved.headers["location"].startswith(("https://archive.example.org/", "/")), path
+    # Some proxies send their own Host, and some say nothing of the scheme.
+    for headers in (public, {"X-Forwarded-For": "192.0.2.1"}):
+        moved = site.get("/data", headers=headers)
+        assert moved.headers["location"] == "https://archive.example.org/data/"
+        assert "http://" not in site.get("/data/mirror/records.json", headers=headers).text
 
 
 @pytest.mark.parametrize("address", ["archive.example.org", "https://example.org/sheaf"])

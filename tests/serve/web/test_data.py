@@ -1,0 +1,76 @@
+import csv
+import io
+
+import pytest
+
+from index.records import Record
+from serve.web.saved_queries import SAVED_QUERIES
+from tests.serve.web.serving import start_site, texts, visit
+from tests.sheaf import Sheaf
+
+
+@pytest.fixture
+def site(sheaf):
+    sheaf.store(
+        Record("1", "=1+1", date="1874", level="fonds", subjects=["Piers"], creators=["Bell"]),
+        Record("2", "Two\nlines", date="50 BC", level="item", parent="1"),
+        Record("3", "Undated"),
+    )
+    return start_site(sheaf, sql_time_limit=0.5)
+
+
+def ask(site, sql):
+    return site.get("/data/mirror.json", params={"sql": sql, "_shape": "array"})
+
+
+def test_datasette_shows_the_records_with_facets_and_every_link_works(site):
+    page = visit(site, "/data/mirror/records")
+    assert "fonds 1" in texts(page, ".facet-info li")
+    links = [a.attributes["href"] for p in (page, visit(site, "/data")) for a in p.css("main a")]
+    for address in {a for a in links if not a.startswith("#")}:
+        assert site.get(address, follow_redirects=True).status_code == 200, address
+    form = {"_filter_column": "level", "_filter_op": "exact", "_filter_value": "item"}
+    assert texts(visit(site, "/data/mirror/records", **form), "td.col-id") == ["town:2"]
+
+
+def test_every_saved_query_runs(site):
+    rows = {n: site.get(f"/data/mirror/{n}.json?_shape=array").json() for n in SAVED_QUERIES}
+    assert rows.pop("by-decade") == [{"decade": 1870, "catalogue": "town", "records": 1}]
+    assert rows.pop("subjects") == [{"subject": "Piers", "records": 1}]
+    assert rows.pop("creators") == [{"creator": "Bell", "records": 1}]
+    assert rows.pop("largest-series") == [{"id": "town:1", "title": "=1+1", "records": 1}]
+    assert [row["id"] for row in rows.pop("undated")] == ["town:3"]
+    assert len(rows.pop("latest-changes")) == 3
+    assert rows == {"pages-holding": []}
+
+
+def test_sql_cannot_write_run_long_fill_the_memory_or_reach_beyond_the_mirror(site, sheaf):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+    for sql in (
+        "DELETE FROM entries",
+        "WITH x AS (SELECT 1) DELETE FROM entries",
+        f"{endless} SELECT count(*) FROM n",
+        "SELECT zeroblob(900000000)",
+        f"{endless} SELECT zeroblob(4000000) FROM n",
+        f"ATTACH '{sheaf.home / 'private.db'}' AS private",
+        "SELECT file FROM pragma_database_list()",
+    ):
+        assert ask(site, sql).status_code == 400, sql
+    assert ask(site, "SELECT count(*) AS n FROM records").json() == [{"n": 3}]
+    for path in ("/mirror.db", "/-/databases", "/-/threads", "/_internal", "/private"):
+        assert site.get(f"/data{path}").status_code in (403, 404), path
+    assert site.post("/data/mirror").status_code == 405
+
+
+def test_its_csv_holds_no_formula(site):
+    for query in ("", "?_stream=on"):
+        text = site.get(f"/data/mirror/records.csv{query}").text
+        rows = list(csv.DictReader(io.StringIO(text, newline="")))
+        assert [row["title"] for row in rows] == ["'=1+1", "Two\nlines", "Undated"]
+        assert rows[1]["year_from"] == "-50"
+
+
+def test_it_opens_a_home_with_an_awkward_name(tmp_path):
+    with Sheaf(tmp_path / "Box #1 at 100%25 é") as sheaf:
+        sheaf.store(Record("1", "Plan"))
+        assert ask(start_site(sheaf), "SELECT title FROM records").json() == [{"title": "Plan"}]
