@@ -4,7 +4,7 @@ import ctypes
 import io
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol, cast
@@ -20,9 +20,12 @@ from render.results import MAX_PAGES, MAX_PIXELS, Box, Grid, PageFacts, Size
 IMAGE_FORMATS = ("JPEG", "PNG", "GIF", "TIFF", "WEBP", "JPEG2000")
 # An image's dictionary is never compressed or encrypted, so a file without these names has no
 # image that is masked, inverted or in a layer. PDFium offers no way to ask for that.
-ALTERING_KEYS = re.compile(rb"/(?:(?:S?Mask|Decode|ColorTransform)\b|OC\s*(?:<<|\d+\s+\d+\s+R))")
+ALTERING_KEYS = re.compile(
+    rb"/(?:(?:S?Mask|Decode)\b|ColorTransform\s+0|OC\s*(?:<<|\d+\s+\d+\s+R))"
+)
 MAX_SEARCHED_BYTES = 16 * 1024**2
 DEVICE_MODES = {raw.FPDF_COLORSPACE_DEVICEGRAY: "L", raw.FPDF_COLORSPACE_DEVICERGB: "RGB"}
+PROFILED_MODES = {8: "L", 24: "RGB"}
 # Two JPEG decoders may round differently, by no more than this.
 MAX_DIFFERENCE, MAX_MEAN_DIFFERENCE = 8, 1.0
 BAND_ROWS = 512
@@ -73,6 +76,12 @@ class PdfPage:
     def raster(self) -> Image.Image:
         grid = self.facts.grid
         require_within_limits(grid)
+        if self._layout.scan and self.facts.exact and self._is_plain("L"):
+            # Decoding the scan takes half the time of drawing the page.
+            with suppress(pdfium.PdfiumError):
+                pixels: Image.Image = self._layout.scan.image.get_bitmap().to_pil()
+                if pixels.size == grid.size:
+                    return pixels.convert("L")
         return self.draw(grid.size, (0, 0, *grid.size))
 
     def draw(self, whole: Size, box: Box) -> Image.Image:
@@ -100,8 +109,12 @@ class PdfPage:
         return self._layout.scan_is_on_top and raw.FPDFPage_GetAnnotCount(self._page) == 0
 
     def _device_mode(self) -> str | None:
-        scan = self._layout.scan
-        return DEVICE_MODES.get(scan.image.get_metadata().colorspace) if scan else None
+        if self._layout.scan is None:
+            return None
+        metadata = self._layout.scan.image.get_metadata()
+        if metadata.colorspace == raw.FPDF_COLORSPACE_ICCBASED:
+            return PROFILED_MODES.get(metadata.bits_per_pixel)
+        return DEVICE_MODES.get(metadata.colorspace)
 
     def _is_grey(self) -> bool:
         """Whether a grey scan hides everything else, so that no colour can be lost."""

@@ -13,7 +13,7 @@ from render.results import Box, PageFacts, Picture, RenderedPage, Size, TextRun,
 from render.workers import Workers
 
 FIRST_RUN_PAGES = 4
-MAX_RUN_PAGES = 100
+MAX_RUN_PAGES = 150
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 
 
@@ -27,13 +27,14 @@ class Renderer(Workers):
         def read(first: int, count: int) -> TextRun:
             return self.run(jobs.ReadText(str(path), first, first + count - 1), TextRun)
 
-        whole = read(1, FIRST_RUN_PAGES)
-        remaining = whole.page_count - FIRST_RUN_PAGES
-        if remaining <= 0:
+        # Each run opens the file and loads its fonts again, which pays only if workers are idle.
+        whole = read(1, FIRST_RUN_PAGES if self.is_idle else MAX_RUN_PAGES)
+        done = len(whole.pages)
+        if not done or done == whole.page_count:
             return whole
-        # Each run opens the file and loads its fonts again, so runs are few and long.
-        step = min(MAX_RUN_PAGES, math.ceil(remaining / self.size))
-        starts = range(FIRST_RUN_PAGES + 1, whole.page_count + 1, step)
+        sharing = self.size if self.is_idle else 1
+        step = min(MAX_RUN_PAGES, math.ceil((whole.page_count - done) / sharing))
+        starts = range(done + 1, whole.page_count + 1, step)
         characters = 0
         threads = ThreadPoolExecutor(self.size)
         try:

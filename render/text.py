@@ -49,7 +49,7 @@ def _read_page(document: pdfium.PdfDocument, number: int) -> TextPage:
                 text = f"{converted}\n\n{text}"
     except pdfium.PdfiumError:
         return TextPage(number, label, "", needs_ocr=False)  # The other pages may be sound.
-    return TextPage(number, label, UNPRINTABLE.sub("", text).strip(), needs_ocr)
+    return TextPage(number, label, UNPRINTABLE.sub("", text.replace("\r", "")).strip(), needs_ocr)
 
 
 def _needs_ocr(page: pdfium.PdfPage, text: str) -> bool:

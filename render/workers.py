@@ -89,6 +89,10 @@ class Workers:
         with self._lock:
             return [worker.process.pid for worker in self._all]
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._admitted
+
     def warm(self, count: int = 1) -> None:
         """Start workers ahead of their first job, without waiting for them."""
         with self._lock:

@@ -98,7 +98,11 @@ class Fetcher:
             return Outcome("failed", str(fault))
         except UpstreamError as error:
             unseen = time.time() - file.seen_at
-            if file.state == "held" and unseen > self._client.settings.max_age * DAY:
+            if (
+                file.state == "held"
+                and file.reason
+                and unseen > self._client.settings.max_age * DAY
+            ):
                 withheld.close(self._mirror, file)
             else:
                 with self._writing(file) as writer:

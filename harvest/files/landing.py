@@ -91,7 +91,9 @@ class LandingPages:
         None means that the page may not be asked for. An `UpstreamError` leaves it due.
         """
         database, number = self._mirror.database, entry.number
-        found = self._links(entry.record.url)
+        listed = queries.files_of(database, [number]).get(number, [])
+        has_own = any(file.role == "document" and not file.from_page for file in listed)
+        found = [] if has_own else self._links(entry.record.url)
         with store.writing(database, self._name) as writer:
             done = update(landing_pages).where(landing_pages.c.entry == number)
             writer.connection.execute(done.values(read_at=writer.now))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from msgspec import structs
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from index.files.model import PDF, File, State, file_id
 from index.files.tables import documents, files, landing_pages, pages
@@ -21,6 +21,12 @@ PDF_TYPES = frozenset({PDF, "application/x-pdf"})
 VAGUE_TYPES = frozenset({"", "application/octet-stream", "binary/octet-stream"})
 ADDRESS = re.compile(r"([^/?#]*//[^/?#]*)?([^?#]*)")
 OTHER_ENDING = re.compile(r"\.(?!pdf$|php$|cgi$|aspx?$|jsp$)[a-z][a-z0-9]{1,3}$", re.IGNORECASE)
+
+_OF_ENTRIES = (
+    select(files)
+    .where(files.c.entry.in_(bindparam("numbers", expanding=True)))
+    .order_by(files.c.entry, files.c.position)
+)
 
 
 def replace(
@@ -67,11 +73,10 @@ def listed_by(connection: Connection, numbers: Sequence[int]) -> dict[int, list[
 
 
 def of_entries(connection: Connection, numbers: Sequence[int]) -> list[File]:
-    in_order = select(files).order_by(files.c.entry, files.c.position)
     return [
         File(*row)
         for chunk in chunks(numbers)
-        for row in connection.execute(in_order.where(files.c.entry.in_(chunk)))
+        for row in connection.execute(_OF_ENTRIES, {"numbers": chunk}).all()
     ]
 
 

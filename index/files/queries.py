@@ -1,6 +1,6 @@
 """Reading files, documents and pages from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
@@ -14,6 +14,7 @@ MAX_RECORD_CHARACTERS = 5_000_000
 
 _FILE = select(files).where(files.c.id == bindparam("id"))
 _DOCUMENT = select(documents).where(documents.c.sha256 == bindparam("sha256"))
+_ANY_DOCUMENT = select(documents.c.sha256).limit(1)
 _PAGE_COLUMNS = pages.c["page", "label", "source", "needs_ocr", "text"]
 _PAGES = (
     select(*_PAGE_COLUMNS)
@@ -99,6 +100,10 @@ def with_files(database: Database, numbers: Sequence[int]) -> dict[int, bool]:
 
 
 def text_of(database: Database, number: int) -> list[str]:
+    return list(stream_text_of(database, number))
+
+
+def stream_text_of(database: Database, number: int) -> Iterator[str]:
     """The text of an entry's files, a page an item, up to a limit."""
     query = (
         select(pages.c.text)
@@ -106,18 +111,17 @@ def text_of(database: Database, number: int) -> list[str]:
         .where(files.c.entry == number, pages.c.text != "")
         .order_by(files.c.position, pages.c.page)
     )
-    texts, room = [], MAX_RECORD_CHARACTERS
+    room = MAX_RECORD_CHARACTERS
     with database.reading() as connection, connection.execute(query) as rows:
         for (text,) in rows:
-            texts.append(text)
+            yield text
             if (room := room - len(text)) <= 0:
                 break
-    return texts
 
 
 def any_documents(database: Database) -> bool:
     with database.reading() as connection:
-        return connection.scalar(select(documents.c.sha256).limit(1)) is not None
+        return connection.scalar(_ANY_DOCUMENT) is not None
 
 
 def entry_digests(database: Database, numbers: Sequence[int]) -> dict[int, str]:

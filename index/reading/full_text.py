@@ -20,14 +20,18 @@ CURSOR = re.compile(r"([0-9]{1,6})\.([0-9]{1,6})\.([0-9]{1,10})")
 
 
 class Passage(Result):
-    file_id: str | None = Field(None, description="None for the catalogue's own text.")
+    file_id: str | None = Field(default=None, description="None for the catalogue's own text.")
     page: int | None = None
-    label: str = Field("", description="The page's printed number, where the PDF gives one.")
+    label: str = Field(
+        default="", description="The page's printed number, where the PDF gives one."
+    )
     source: Literal["catalogue", "pdf", "ocr"] = Field(
         description="`ocr` is Sheaf's reading of a scan. A PDF's own text can be OCR too."
     )
     text: str
-    needs_ocr: bool = Field(False, description="It has no usable text yet. Look at its image.")
+    needs_ocr: bool = Field(
+        default=False, description="It has no usable text yet. Look at its image."
+    )
 
 
 class Place(NamedTuple):

@@ -1,6 +1,7 @@
 """Where a caller can get a file or an image that is too large for an answer."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -17,7 +18,7 @@ class Located(Result):
     path: str | None = Field(description="The file on this machine, when the server is local.")
 
 
-def located(desk: Desk, site_path: str, stored: Path) -> dict[str, str | None]:
+def located(desk: Desk, site_path: str, stored: Path) -> dict[str, Any]:
     """The fields of `Located`."""
     # A resource's media type is fixed by its URI's template, so the URI ends in the format.
     ending = f"/{stored.name}" if stored.stem == "document" else stored.suffix

@@ -109,7 +109,10 @@ class Desk:
             return None
 
     def keep(self, opened: Opened, name: str, data: bytes) -> Path:
-        self.cache.write(opened.document.sha256, name, data)
+        try:
+            self.cache.write(opened.document.sha256, name, data)
+        except OSError as error:
+            raise SheafError(f"Cannot write to the file cache: {error.strerror}.") from error
         path = self.cache.folder(opened.document.sha256) / name
         self.cache.trim(self.app.settings.cache_bytes, {path, self.cache.path(opened.document)})
         return path

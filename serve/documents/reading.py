@@ -1,6 +1,6 @@
 """Listing, downloading and reading the files of a record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -111,11 +111,12 @@ def get_record_text(
     """
     entry = desk.mirror.find(id)
     start = Place.of(cursor) if cursor else Place()
+    notes: list[str] = []
     if file_id:
         opened = desk.open(file_id, *([page] if page else []))
         if opened.entry.number != entry.number:
             raise UsageError(f"That file belongs to {opened.entry.id}. Give that as the id.")
-        files, notes = [opened.file], []
+        files = [opened.file]
     else:
         files, notes = _readable_files(desk, entry)
     if page and not cursor:
@@ -199,7 +200,7 @@ def _look_for_files(desk: Desk, entry: Entry) -> str | None:
     return None
 
 
-def _readable_files(desk: Desk, entry: Entry) -> tuple[Sequence[File], list[str]]:
+def _readable_files(desk: Desk, entry: Entry) -> tuple[list[File], list[str]]:
     """The record's documents, after fetching the first few if that was left until now."""
 
     def documents() -> list[File]:

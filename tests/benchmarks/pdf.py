@@ -116,7 +116,8 @@ def extraction(rounds):
     pages = sum(len(pdfium.PdfDocument(path)) for path in paths)
     plain, pooled = milliseconds(plain_text, paths), milliseconds(pooled_text, paths)
     print(
-        f"Text of {pages:,} pages: plain loop {plain:.0f} ms, Sheaf {pooled:.0f} ms, {plain / pooled:.2f}x"
+        f"Text of {pages:,} pages: plain loop {plain:.0f} ms, "
+        f"Sheaf {pooled:.0f} ms, {plain / pooled:.2f}x"
     )
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement
 
 from harvest.files.ocr import OcrRun
 from harvest.files.step import tidy_files
@@ -41,7 +42,8 @@ def command(
     Example: sheaf ocr town --limit 500
     """
     app = App()
-    mirror, conditions = app.mirror, []
+    mirror = app.mirror
+    conditions: list[ColumnElement[bool]] = []
     if catalogues:
         conditions.append(files.c.catalogue.in_([mirror.catalogue(n).name for n in catalogues]))
     if record:

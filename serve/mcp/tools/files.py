@@ -13,7 +13,7 @@ from index.files.model import SUFFIXES
 from index.files.queries import any_documents
 from index.reading.pages import search_pages
 from serve.app import App
-from serve.documents import guides, images, reading, viewing
+from serve.documents import guides, images, reading, tiling, viewing
 from serve.documents.desk import Desk, desk_of
 from serve.documents.image_results import Illustrated
 from serve.mcp.registry import READS_LIVE, Registry
@@ -91,7 +91,7 @@ def register(registry: Registry, app: App) -> None:
         reading.download_file,
         images.inspect_pdf,
         with_images(images.render_pdf_pages),
-        with_images(images.render_pdf_page_tiles),
+        with_images(tiling.render_pdf_page_tiles),
         images.get_render_manifest,
         with_images(images.get_record_image),
     ):

@@ -193,3 +193,21 @@ def test_a_download_that_was_killed_leaves_nothing_behind(sheaf, library):
 
     sheaf("harvest")
     assert [path.read_bytes() for path in cached_files(sheaf)] == [data]
+
+
+def test_too_many_fetches_at_once_are_refused(sheaf, library, monkeypatch):
+    monkeypatch.setattr("serve.documents.desk._fetches", threading.Semaphore(1))
+    sheaf.configure(files="on-demand")
+    slow, other = (library.deposit(word, [word]) for word in ("slow", "other"))
+    sheaf("harvest")
+    slow_id, other_id = (only_file(sheaf, record)["id"] for record in (slow, other))
+    refusals = []
+
+    def meanwhile(request):
+        refusals.append(sheaf.mcp.error("download_file", file_id=other_id))
+        return library.answer(request)
+
+    library.fail(lambda request: request.path == slow.path, meanwhile)
+    assert sheaf.mcp("download_file", file_id=slow_id)["cached"]
+    assert "Try again in 10 s" in refusals[0]
+    assert sheaf.mcp("download_file", file_id=other_id)["cached"]

@@ -157,3 +157,16 @@ def test_files_set_aside_go_after_seven_days(sheaf, vanished):
         connection.execute(update(set_aside).values(expires_at=0))
     sheaf("harvest", code=None)
     assert cached_files(sheaf) == []
+
+
+def test_many_files_are_rechecked_in_turn_unless_the_run_is_full(sheaf, library, monkeypatch):
+    monkeypatch.setattr("harvest.files.visit.RECHECKS_A_RUN", 2)
+    paths = [library.deposit(f"Paper {number}", ["herring"]).path for number in range(4)]
+    sheaf("harvest")
+    nights = []
+    for options in ([], [], ["--full"]):
+        library.requests.clear()
+        sheaf("harvest", *options)
+        nights.append(sorted(library.besides_oai()))
+    assert len(nights[0]) == 2
+    assert sorted(nights[0] + nights[1]) == nights[2] == paths
