@@ -102,7 +102,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             raise AuthorizeError("invalid_target", f"Tokens here are only for {ours[0]}.")
         asked = {"read", *(params.scopes or EVERYDAY)}
         pending = Pending(
-            **params.model_dump() | {"scopes": [s for s in self.offered if s in asked]},
+            **params.model_dump(exclude={"scopes"}),
+            scopes=[scope for scope in self.offered if scope in asked],
             client_id=client.client_id,
             client_name=(client.client_name or "")[:80],
         )

@@ -1,7 +1,7 @@
 """Counts as stacked bars, measured in per cent of the chart."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import NamedTuple, get_args
 
@@ -24,7 +24,7 @@ class Bar(NamedTuple):
 
 def axis_top(highest: int) -> int:
     """A round number, at least `highest`, whose half is whole."""
-    steps = (step * 10**power for power in count() for step in (2, 4, 6, 8, 10))
+    steps: Iterator[int] = (step * 10**power for power in count() for step in (2, 4, 6, 8, 10))
     return next(top for top in steps if top >= highest)
 
 
