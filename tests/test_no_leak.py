@@ -94,7 +94,7 @@ class Doors:
                 except MCPError as error:
                     ok, text = False, str(error)
                 # An answer may repeat what it was asked, and an id may be made from a title.
-                for asked in filter(lambda each: isinstance(each, str), arguments.values()):
+                for asked in sorted(map(str, arguments.values()), key=len, reverse=True):
                     if len(asked) > 3:
                         text = text.replace(asked, "…").replace(quote(asked, safe=","), "…")
                 yield (name, key), value, ok, text
@@ -140,12 +140,19 @@ def fill(stage):
 
 
 def exposed(sheaf, doors, probes):
-    """The markers that answers hold, those on disk, and the doors that never opened."""
+    """Where each marker was said, the markers on disk, and the doors that ever opened."""
     answers = list(doors.knock(probes))
-    commands = [("status",), ("changes",), ("search", "harbour")]
-    said = [text for *_, text in answers] + [json.dumps(sheaf.json(*c)) for c in commands]
-    shut = {name for name, *_ in doors.all} - {door[0] for door, _, ok, _ in answers if ok}
-    return markers_in(" ".join(said)), markers_in(sheaf.public_bytes().decode("latin-1")), shut
+    texts = [(door, text) for door, _, _, text in answers]
+    for command in [("status",), ("changes",), ("search", "harbour")]:
+        texts.append((command, json.dumps(sheaf.json(*command))))
+    said = {marker: (door, text) for door, text in texts for marker in markers_in(text)}
+    opened = {without_ending(door[0]) for door, _, ok, _ in answers if ok}
+    return said, markers_in(sheaf.public_bytes().decode("latin-1")), opened
+
+
+def without_ending(name):
+    """A resource has a template for each file type, of which only one fits a given file."""
+    return re.sub(r"\.\w+$", "", name)
 
 
 @pytest.mark.parametrize("kind", STAGES)
@@ -168,10 +175,13 @@ def test_what_is_hidden_shows_nowhere(sheaf, monkeypatch, kind):
         every_file = [file for found in files.values() for file in found]
         probes = Probes([*ids.values(), *people, placed["record"].page], every_file, words)
 
-        said, on_disk, shut = exposed(sheaf, doors, probes)
-        assert said == on_disk == markers
+        said, on_disk, opened = exposed(sheaf, doors, probes)
+        assert not {marker: said[marker] for marker in said.keys() - markers}
+        # The test could fail: while they are public, it finds them all.
+        assert said.keys() == on_disk == markers
         if stage.files and stage.authorities:
-            assert not shut & {name for name, *_ in reading.all}, "these need better arguments"
+            shut = {without_ending(name) for name, *_ in reading.all} - opened
+            assert not shut, "these need better example arguments"
 
         stage.hide(placed["record"])
         if stage.files:
@@ -180,7 +190,7 @@ def test_what_is_hidden_shows_nowhere(sheaf, monkeypatch, kind):
             stage.hide(placed["ancestor"])
         night(sheaf)
 
-        assert exposed(sheaf, doors, probes)[:2] == (set(), set())
+        assert exposed(sheaf, doors, probes)[:2] == ({}, set())
         assert sheaf.held() == {ids[role] for role in placed if stage.is_public(placed[role])}
         assert_reads_as_missing(reading, ids["record"], files["record"])
 

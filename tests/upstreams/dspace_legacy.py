@@ -151,7 +151,10 @@ class FakeLegacyDSpace(FakeOai):
         if self.ui == "xmlui":
             notice = '<div id="aspect_artifactbrowser_RestrictedItem_div_restricted"></div>'
             return self.layout("Restricted", notice, status=404 if thing.kind == "item" else 200)
-        return self.layout("ჩანაწერი ამოღებულია") if thing.state == "withdrawn" else self.log_in()
+        if thing.state == "withdrawn":
+            home = f'<p align="center"><a href="{self.path}/">მთავარი</a></p>'
+            return self.layout("ჩანაწერი ამოღებულია", home)
+        return self.log_in()
 
     def log_in(self):
         if self.sign_in == "chooser":

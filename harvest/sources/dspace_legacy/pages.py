@@ -77,18 +77,16 @@ class VisitorPage:
     def item_visibility(self, handle: str) -> Visibility:
         if self._is_at(handle) and self.html.css_first(_ITEM_SIGNS):
             return Visibility.PUBLIC
-        # JSPUI answers 200 at the item's own address with a tombstone, or a choice of sign-ins.
-        withdrawn = self.version or "Item Withdrawn" in self._headings
-        return Visibility.HIDDEN if self._is_at(handle) and withdrawn else self._refusal()
+        if self._is_at(handle) and (self._is_tombstone() or self._asks_to_sign_in()):
+            return Visibility.HIDDEN
+        return self._refusal()
 
     def group_visibility(self, handle: str, name: str) -> Visibility:
         if not self._is_at(handle) or self.html.css_first("form#loginform"):
             return self._refusal()
         if name and _squeezed(name) in self._headings:
             return Visibility.PUBLIC
-        links = (_attribute(link, "href") for link in self.html.css("li a"))
-        chooser = any("-login" in link or "Shibboleth.sso" in link for link in links)
-        if chooser or self.html.css_first(_REFUSALS):
+        if self._asks_to_sign_in():
             return Visibility.HIDDEN
         return Visibility.PUBLIC if self.version else self._refusal()
 
@@ -134,12 +132,25 @@ class VisitorPage:
         here = url.path.partition(";")[0].rstrip("/").endswith(f"/handle/{handle}")
         return self.reply.status == 200 and here
 
+    def _is_tombstone(self) -> bool:
+        """JSPUI's answers 200. In any language it ends with a centred link to the front page."""
+        goes_home = self.version and self.html.css_first("p[align=center] > a[href$='/']")
+        return bool(goes_home) or "item withdrawn" in self._headings.lower()
+
+    def _asks_to_sign_in(self) -> bool:
+        """With several ways to sign in, JSPUI lists them at the address that was asked for."""
+        links = (_attribute(link, "href") for link in self.html.css("li a"))
+        menu = {_attribute(link, "href") for link in self.html.css("nav a, header a, footer a")}
+        chooser = any("-login" in link or "Shibboleth.sso" in link for link in set(links) - menu)
+        return chooser or self.html.css_first(_REFUSALS) is not None
+
     def _refusal(self) -> Visibility:
         """Judge a page that is not the one asked for."""
         status = self.reply.status
         if status in (404, 410) or (status in (401, 403) and self.version):
             return Visibility.HIDDEN
-        if is_sign_in(self.reply.url.path) or self.html.css_first("form#loginform"):
+        place = self.reply.url.path.rpartition("/handle/")[2]
+        if is_sign_in(place) or self.html.css_first("form#loginform"):
             return Visibility.HIDDEN
         if any(sign in self.reply.body[:65536].lower() for sign in CHALLENGE_SIGNS):
             raise BlockedError(

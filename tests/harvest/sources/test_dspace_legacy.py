@@ -111,8 +111,9 @@ def test_private_item_leaves_once_oai_tells_though_its_page_opens(sheaf, version
         Response("<html>Forbidden</html>", 403),
         Response(status=302, headers={"Location": "/"}),
         Response('<html><meta name="Generator" content="DSpace 5.5"><body><div>'),
+        Response('<html><meta name="Generator" content="DSpace 5.5"><h1>Back at noon</h1></html>'),
     ],
-    ids=["maintenance", "proxy", "front page", "cut"],
+    ids=["maintenance", "proxy", "front page", "cut", "maintenance in the site's own layout"],
 )
 def test_page_that_is_no_refusal_of_dspaces_removes_nothing(sheaf, library, answer):
     item = library.content.item("Ledger")
@@ -293,6 +294,17 @@ def test_recorded_xoai_gives_fields_and_files_that_a_page_can_be_matched_to(shar
         assert {"dc.title", "dc.date.issued"} <= dict(listed.fields).keys()
         assert {file_key(file.url)[0] for file in listed.files} == {handle}
         assert all(file.checksum for file in listed.files)
+
+
+def test_recorded_dim_and_headers_are_read(shared):
+    folder = shared / "samples/dspace/oai"
+    answer = etree.parse(folder / "getrecord-whoas-01.xml").getroot().find("{*}GetRecord")
+    [header] = headers_of(answer)
+    assert "dc.contributor.author" in dict(listed_in(header.payload, SITE).fields)
+
+    listing = etree.parse(folder / "mit-listidentifiers-page1.xml").getroot()
+    first = headers_of(listing.find("{*}ListIdentifiers"))[0]
+    assert list(map(handle_in, first.sets)) == ["1721.1/49432", "", "1721.1/49433", ""]
 
 
 PIECES = ['<a href="', "/bitstream/1/2/3/", "http://[", "javascript:", "%", '">', "<td>", "<tr>"]
