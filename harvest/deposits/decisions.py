@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal
 
 from harvest.deposits.account import Account
 from harvest.deposits.confirming import Confirm, Outcome, preview, require_previewed
@@ -16,6 +15,7 @@ from harvest.deposits.repositories import (
 from harvest.deposits.reviews import (
     INCLUSION,
     SUBMISSION,
+    Action,
     Comment,
     Request,
     party_of,
@@ -35,7 +35,7 @@ class Decision(Outcome):
 def request_action(
     repositories: Repositories,
     request_id: RequestId,
-    action: Literal["accept", "decline", "cancel"],
+    action: Action,
     comment: Comment = "",
     confirm: Confirm = False,
 ) -> Decision:

@@ -141,7 +141,7 @@ def new_version(
             raise UsageError("This is not the latest version. Find that with list_versions.")
         # If a draft of the next version is open, InvenioRDM gives that one.
         draft = account.change("POST", "records", upstream_id, "versions")
-        if dig(record, "versions", "is_latest_draft") is False:
+        if not dig(record, "versions", "is_latest_draft"):
             ownership.require_own(account, draft)
             ownership.require_unchanged(account, draft, None)
             note = "You had this draft of the next version open already."

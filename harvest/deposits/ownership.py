@@ -17,7 +17,7 @@ def note_read(account: Account, record: Json) -> None:
 
 def note_written(account: Account, draft: Json) -> None:
     note_read(account, draft)
-    account.notes(text_at(draft, "id")).write("written", text_at(draft, "revision_id"))
+    account.notes(text_at(draft, "id")).write("written", _stamp(draft))
 
 
 def require_unchanged(account: Account, record: Json, revision: int | None) -> None:
@@ -50,7 +50,7 @@ def require_own(account: Account, draft: Json) -> None:
     written = account.notes(upstream_id).read().get("written")
     if written is None:
         why = "was not opened by you through Sheaf"
-    elif is_edit(draft) and written != text_at(draft, "revision_id"):
+    elif is_edit(draft) and written != _stamp(draft):
         why = "has been changed elsewhere since you last saved it"
     else:
         return
@@ -69,6 +69,11 @@ def require_depositor(account: Account, draft: Json) -> None:
             "This draft is someone else's. Only its depositor may submit, publish or discard it "
             "here; a curator decides on its request with request_action."
         )
+
+
+def _stamp(draft: Json) -> str:
+    # Revisions start again from one when a nightly job has purged a record's last draft.
+    return digest(draft.get("revision_id"), draft.get("updated"))
 
 
 def _is_first(draft: Json) -> bool:

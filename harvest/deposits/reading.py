@@ -115,7 +115,8 @@ def get_draft(
     """
     with repositories.holding(id) as (account, upstream_id):
         record = current(account, upstream_id, published)
-        ownership.note_read(account, record)
+        if not published:
+            ownership.note_read(account, record)
         content = content_of(record)
         metadata, long = within_budget(content["metadata"])
         custom, long_custom = within_budget(content["custom_fields"], 3000)

@@ -4,7 +4,7 @@ import html
 import re
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field
 
@@ -31,6 +31,7 @@ REPLY_CHARACTERS = 1500
 MAX_REPLIES = 5
 
 Comment = Annotated[str, Field(max_length=COMMENT_CHARACTERS, description="Plain text.")]
+Action = Literal["accept", "decline", "cancel"]
 Status = Literal["open", "closed", "submitted", "accepted", "declined", "cancelled", "expired"]
 
 
@@ -61,7 +62,7 @@ class Request(Result):
             created_by=party_of(request, "created_by"),
             receiver=party_of(request, "receiver"),
             updated=text_at(request, "updated"),
-            actions=sorted(dig(request, "links", "actions") or ()),
+            actions=[a for a in get_args(Action) if dig(request, "links", "actions", a)],
             **more,
         )
 

@@ -23,7 +23,7 @@ class Access(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     record: Openness | None = None
-    files: Openness | None = None
+    files: Openness | None = Field(None, description="Without embargo_until, it ends an embargo.")
     embargo_until: FutureDate | None = Field(
         None, description="The day on which what is restricted opens. It restricts the files."
     )

@@ -1,12 +1,12 @@
 """One file on its way into a draft: opening it, sending it and proving that it arrived whole."""
 
+import hashlib
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import httpx
 from pydantic import Field
@@ -20,6 +20,8 @@ from harvest.errors import BadReplyError, TooLargeError
 from harvest.sources.json_api import Json, dig, objects_at, text_at
 from index.errors import NotFoundError, SheafError, UsageError
 from index.reading.common import shorten
+
+T = TypeVar("T")
 
 MAX_PARTS = 10_000
 
@@ -49,6 +51,18 @@ class Parts:
         start = (number - 1) * self.part_size
         return start, min(self.part_size, self.size - start)
 
+    def md5s_of(self, chunks: Iterator[bytes]) -> list[str]:
+        digests, room = [], 0
+        for chunk in chunks:
+            while chunk:
+                if not room:
+                    digests.append(hashlib.md5(usedforsecurity=False))
+                    room = self.part_size
+                piece, chunk = chunk[:room], chunk[room:]
+                digests[-1].update(piece)
+                room -= len(piece)
+        return [digest.hexdigest() for digest in digests]
+
     def declaration(self) -> Json:
         # A checksum declared here would be stored unchecked, and later pass for the real one.
         transfer = {"type": "M", "parts": len(self.numbers), "part_size": self.part_size}
@@ -69,20 +83,19 @@ def require_entry(entries: list[Json], name: str) -> Json:
     return entry
 
 
-def download(account: Account, url: str, into: IO[bytes], limit: int) -> Content:
-    def read(response: httpx.Response) -> None:
+def download(account: Account, url: str, limit: int, consume: Callable[[Iterator[bytes]], T]) -> T:
+    """Stream a file to `consume`, which starts afresh on each retry."""
+
+    def chunks(response: httpx.Response) -> Iterator[bytes]:
         if response.status_code != 200:
             raise BadReplyError(f"{account.name} answered {response.status_code} for the file.")
-        into.seek(0)
-        into.truncate()
+        size = 0
         for chunk in response.iter_raw():
-            if into.tell() + len(chunk) > limit:
+            if (size := size + len(chunk)) > limit:
                 raise TooLargeError(f"{account.name} sent more than the file's {limit:,} bytes.")
-            into.write(chunk)
+            yield chunk
 
-    account.client.download(url, read, key=account.key)
-    into.flush()
-    return Content(into)
+    return account.client.download(url, lambda got: consume(chunks(got)), key=account.key)
 
 
 class DraftFiles:
@@ -162,13 +175,10 @@ class DraftFiles:
         if part_md5s and scheme == "multipart":
             # S3's own checksum, until a background task replaces it: the MD5 of the parts' MD5s.
             return checksum.strip('"').partition("-")[0] == md5_of(map(bytes.fromhex, part_md5s))
-        with TemporaryFile() as copy:
-            url = self.account.url(*self.path, entry["key"], "content")
-            stored = download(self.account, url, copy, entry.get("size") or 0)
-            if md5 or parts is None:
-                return stored.md5() == md5
-            whole = stored.size == parts.size
-            return whole and [stored.md5(*parts.span(n)) for n in parts.numbers] == list(part_md5s)
+        url, size = self.account.url(*self.path, entry["key"], "content"), entry.get("size") or 0
+        if md5 or parts is None:
+            return download(self.account, url, size, md5_of) == md5
+        return download(self.account, url, size, parts.md5s_of) == list(part_md5s)
 
     def result(self, entry: Json, *, verified: bool, note: str = "") -> Uploaded:
         return Uploaded.of(entry, id=self.id, verified=verified, note=note)
