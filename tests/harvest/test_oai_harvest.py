@@ -61,7 +61,7 @@ def test_a_catalogue_loaded_in_one_go_is_not_reread_every_night(sheaf, oai):
     sheaf("harvest")
     oai.edit(records[-1], title="Last card, corrected")
 
-    assert report(sheaf)["unchanged"] in (1000, 1500)
+    assert report(sheaf)["unchanged"] == 1000
     assert sheaf.json("show", records[-1].id)["title"] == "Last card, corrected"
 
 

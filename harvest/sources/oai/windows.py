@@ -15,6 +15,7 @@ MIN_PAGES_TO_SPLIT = 6
 MAX_SPLITS_DEEP = 4
 CALM_PAGES_TO_SPEED_UP = 25
 # Pages that follow each other this closely share one commit, which a fast server would outrun.
+# They never add up to over a twentieth of the list so far, so a kill costs little.
 SECONDS_TO_JOIN, HEADERS_TO_JOIN = 0.02, 1000
 
 
@@ -108,9 +109,10 @@ class Windows:
         try:
             fill()
             while running:
-                patience = SECONDS_TO_JOIN if arrived else None
+                room = min(HEADERS_TO_JOIN, self._counted // 20)
+                full = sum(len(page.headers) for page in arrived) >= room
+                patience = None if not arrived else 0 if full else SECONDS_TO_JOIN
                 done = next(iter(wait(running, patience, FIRST_COMPLETED).done), None)
-                full = sum(len(page.headers) for page in arrived) >= HEADERS_TO_JOIN
                 if arrived and (full or not done or done.exception()):
                     yield arrived
                     arrived = []

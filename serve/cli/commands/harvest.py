@@ -56,7 +56,7 @@ def command(
     watched = verbose or limit is not None or sys.stdout.isatty() or sys.stderr.isatty()
     failed = [report for report in reports if report.error]
     result = Harvested(complete=all(report.complete for report in reports), catalogues=reports)
-    emit(result, as_json, lambda _: summary(reports if watched else failed))
+    emit(result, as_json, lambda _: summary(reports if watched or failed else []))
     for report in reports:
         for warning in report.warnings:
             complain(f"{report.catalogue}: {warning}", "Warning")
