@@ -40,6 +40,9 @@ ANONYMOUS = Caller()
 current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
 """None over stdio, where the caller is the operator."""
 
+keys_used: ContextVar[list[str]] = ContextVar("keys_used")
+"""The catalogues whose key the current call asked for, which its arguments need not name."""
+
 
 def person_of(secret: str) -> str:
     """The same over stdio and HTTP, so that one allowance covers both."""
@@ -57,6 +60,7 @@ def key_in_environment(catalogue: str) -> str:
 def staff_key(app: App, catalogue: str) -> StaffKey:
     """The caller's own key to this catalogue. It is never used to harvest."""
     wanted = app.catalogue(catalogue)
+    keys_used.get([]).append(catalogue)
     # Someone other than the operator chose a trial's name and address.
     if wanted.trial_until is not None:
         raise UsageError(f"{catalogue} is a trial catalogue, which can only be read.")

@@ -57,8 +57,8 @@ def challenge(
     return JSONResponse(body | {"required_scope": scope}, status, {"WWW-Authenticate": header})
 
 
-def cannot_judge(error: SheafError) -> Response:
+def cannot_judge(error: SheafError, language: Language) -> Response:
     """Not a 401, which would make a client throw away a token that may be good."""
     status, wait = (429, error.seconds) if isinstance(error, TooManyAttemptsError) else (503, 30)
-    body = {"error": "temporarily_unavailable", "error_description": str(error)}
+    body = {"error": "temporarily_unavailable", "error_description": language.message(str(error))}
     return JSONResponse(body, status, {"Retry-After": str(wait)})

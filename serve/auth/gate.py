@@ -150,7 +150,7 @@ class Gate:
 
     def _refuse_token(self, request: Request, error: Exception) -> Response:
         if isinstance(error, SheafError):
-            return cannot_judge(error)
+            return cannot_judge(error, self.server.language)
         return self._challenge(request, "invalid_token", str(error), scopes_offered(self.settings))
 
     def _lacks(self, request: Request, missing: str, scopes: list[str]) -> Response:

@@ -33,6 +33,7 @@ from serve.auth.challenges import MCP_PATHS, cannot_judge, scopes_offered
 from serve.auth.identity import EVERYDAY, Identity
 from serve.auth.settings import is_private_channel
 from serve.auth.tokens import LIFETIMES, Grant, cipher, unseal
+from serve.locales.language import Language
 
 MAX_DESCRIPTION_BYTES = 8192
 REQUEST_SECONDS = 600
@@ -218,7 +219,7 @@ def oauth_routes(provider: Provider) -> list[BaseRoute]:
             try:
                 return await handle(request)
             except SheafError as error:
-                return cannot_judge(error)
+                return cannot_judge(error, Language())
 
         return Route(path, endpoint, methods=["POST"], name=path)
 

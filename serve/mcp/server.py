@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from index.errors import SheafError
 from serve.app import App
-from serve.auth.caller import ANONYMOUS, SCOPE_KEY, Caller, current_caller
+from serve.auth.caller import ANONYMOUS, SCOPE_KEY, Caller, current_caller, keys_used
 from serve.locales.language import load_language
 from serve.mcp.registry import Registry
 from serve.settings import Toolset
@@ -122,7 +122,8 @@ class SheafServer(MCPServer[Any]):
         if ctx.method not in CALLS:
             return await call_next(ctx)
         caller = None if ctx.request is None else ctx.request.scope.get(SCOPE_KEY, ANONYMOUS)
-        token, started = current_caller.set(caller), time.perf_counter()
+        caller_token, keys_token = current_caller.set(caller), keys_used.set([])
+        started = time.perf_counter()
         outcome: Outcome = "cancelled"
         try:
             result = await call_next(ctx)
@@ -132,8 +133,9 @@ class SheafServer(MCPServer[Any]):
             outcome = "error"
             raise
         finally:
-            current_caller.reset(token)
             self._note(caller, ctx.method, ctx.params or {}, outcome, time.perf_counter() - started)
+            current_caller.reset(caller_token)
+            keys_used.reset(keys_token)
 
     def _note(
         self, caller: Caller | None, method: str, params: Params, outcome: Outcome, seconds: float

@@ -15,7 +15,7 @@ from msgspec.json import encode
 
 from index.errors import SheafError
 from serve.app import App
-from serve.auth.caller import Caller, key_in_environment, person_of
+from serve.auth.caller import Caller, key_in_environment, keys_used, person_of
 from serve.auth.secret import derived_key
 
 log = logging.getLogger(__name__)
@@ -96,10 +96,11 @@ class Trail:
         return self.label(person_of(key)) if key else "local"
 
     def _catalogue(self, arguments: Mapping[str, Any]) -> str | None:
+        if used := keys_used.get(None):
+            return used[0]
         for key, value in arguments.items():
-            if key in ("catalogue", "id", "within", "uri") or key.endswith("_id"):
-                name = value.rpartition("://")[2] if isinstance(value, str) else ""
-                name = name.partition(":")[0].rpartition("/")[2]
+            if key in ("catalogue", "id", "within") or key.endswith("_id"):
+                name = value.partition(":")[0] if isinstance(value, str) else ""
                 if name in self._app.catalogues():
                     return name
         return None

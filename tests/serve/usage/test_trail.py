@@ -5,9 +5,17 @@ from datetime import UTC, datetime, timedelta
 
 from index.records import Record
 from serve.app import App
+from serve.auth.caller import person_of
 from serve.usage.trail import Trail
 from tests.serve.auth.clients import assistant_at, message, rpc, tool
-from tests.serve.auth.keyed import EDITOR, READER, key_site, keyed_catalogue, list_catalogue
+from tests.serve.auth.keyed import (
+    EDITOR,
+    READER,
+    key_site,
+    keyed_catalogue,
+    list_catalogue,
+    register_probes,
+)
 
 
 def trail_text(sheaf):
@@ -83,3 +91,15 @@ def test_a_trail_that_cannot_be_written_is_reported_once_and_resumes(sheaf, capl
     (sheaf.home / "audit").unlink()
     sheaf.mcp("list_catalogues")
     assert len(lines(sheaf)) == 1
+
+
+def test_a_call_that_uses_a_key_is_noted_under_that_person_and_catalogue(sheaf, monkeypatch):
+    monkeypatch.setattr("serve.mcp.tools.propose.register", register_probes)
+    monkeypatch.setenv("SHEAF_TOOLSETS", "propose")
+    monkeypatch.setenv("SHEAF_STAFF_KEY_TOWN", EDITOR)
+    list_catalogue(sheaf, "https://town.example")
+    sheaf.mcp("shown_key")
+    sheaf.mcp.ask("get_prompt", "advice")
+    label = Trail(App(sheaf.home)).label(person_of(EDITOR))
+    noted = [(line["tool"], line["who"], line["catalogue"]) for line in lines(sheaf)]
+    assert noted == [("shown_key", label, "town"), ("advice", "local", None)]
