@@ -24,7 +24,6 @@ from index.text.folding import searchable
 from index.text.stemming import stemmer_for
 
 ENTRIES_A_BATCH = 50
-PAGES_A_READ = 200
 PLACE_BITS = 14
 """Room for a page's number, and again for its file's position, in one sortable integer."""
 LAST_PLACE = 2**PLACE_BITS - 1
@@ -125,17 +124,14 @@ class PageIndex(DerivedIndex):
                     continue
                 first = (entry.number << PLACE_BITS | min(file.position, LAST_PLACE)) << PLACE_BITS
                 shared["content"] = content_key(file)
-                for number, text in self._texts(sha256):
-                    document = {**shared, "place": first | number, "text": searchable(text)}
+                for page in queries.stream_pages(database, sha256):
+                    if not page.text:
+                        continue
+                    place = first | page.page
+                    document = {**shared, "place": place, "text": searchable(page.text)}
                     if day:
-                        document["date_order"] = f"{day} {first | number:016x}"
+                        document["date_order"] = f"{day} {place:016x}"
                     yield document
-
-    def _texts(self, sha256: str) -> Iterator[tuple[int, str]]:
-        database, first = self.store.database, 1
-        while pages := queries.get_pages(database, sha256, first, first + PAGES_A_READ - 1):
-            yield from ((page.page, page.text) for page in pages if page.text)
-            first += PAGES_A_READ
 
 
 def _shared_fields(entry: Entry, ancestors: Sequence[Entry]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from index.store.database import Database, chunks
 from index.store.tables import entries
 
 MAX_RECORD_CHARACTERS = 5_000_000
+PAGES_A_READ = 50
 
 _FILE = select(files).where(files.c.id == bindparam("id"))
 _DOCUMENT = select(documents).where(documents.c.sha256 == bindparam("sha256"))
@@ -24,7 +25,6 @@ _PAGES = (
     )
     .order_by(pages.c.page)
 )
-_FILE_PAGES = pages.join(files, files.c.sha256 == pages.c.sha256)
 
 
 def get_file(database: Database, identifier: str) -> File | None:
@@ -105,18 +105,19 @@ def text_of(database: Database, number: int) -> list[str]:
 
 def stream_text_of(database: Database, number: int) -> Iterator[str]:
     """The text of an entry's files, a page an item, up to a limit."""
-    query = (
-        select(pages.c.text)
-        .select_from(_FILE_PAGES)
-        .where(files.c.entry == number, pages.c.text != "")
-        .order_by(files.c.position, pages.c.page)
-    )
     room = MAX_RECORD_CHARACTERS
-    with database.reading() as connection, connection.execute(query) as rows:
-        for (text,) in rows:
-            yield text
-            if (room := room - len(text)) <= 0:
-                break
+    for file in files_of(database, [number]).get(number, []):
+        for page in stream_pages(database, file.sha256) if file.sha256 else ():
+            yield page.text
+            if (room := room - len(page.text)) <= 0:
+                return
+
+
+def stream_pages(database: Database, sha256: str, first: int = 1) -> Iterator[Page]:
+    """A document's pages from one on, holding no read open."""
+    while batch := get_pages(database, sha256, first, first + PAGES_A_READ - 1):
+        yield from batch
+        first += PAGES_A_READ
 
 
 def any_documents(database: Database) -> bool:

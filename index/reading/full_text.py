@@ -15,7 +15,6 @@ from index.reading.common import Result
 ROOM_BYTES = 17_000
 """Counted in UTF-8, since other scripts cost an assistant more than Latin does."""
 PASSAGE_BYTES = 150
-PAGES_A_READ = 20
 CURSOR = re.compile(r"([0-9]{1,6})\.([0-9]{1,6})\.([0-9]{1,10})")
 
 
@@ -88,16 +87,14 @@ def _passages(
         if file.sha256 is None or part < start.part:
             continue
         first = start.page if part == start.part else 1
-        while pages := queries.get_pages(mirror.database, file.sha256, first, first + PAGES_A_READ):
-            for page in pages:
-                offset = start.offset if (part, page.page) == start[:2] else 0
-                passage = Passage(
-                    file_id=file.id,
-                    page=page.page,
-                    label=page.label,
-                    source=page.source,
-                    text=page.text,
-                    needs_ocr=page.needs_ocr,
-                )
-                yield Place(part, page.page, offset), passage
-            first = pages[-1].page + 1
+        for page in queries.stream_pages(mirror.database, file.sha256, first):
+            offset = start.offset if (part, page.page) == start[:2] else 0
+            passage = Passage(
+                file_id=file.id,
+                page=page.page,
+                label=page.label,
+                source=page.source,
+                text=page.text,
+                needs_ocr=page.needs_ocr,
+            )
+            yield Place(part, page.page, offset), passage

@@ -10,20 +10,21 @@ def lines(page, count=60):
 
 
 def test_text_is_paged_whole_and_in_order(sheaf, library):
-    texts = [lines(page) for page in range(1, 21)]
+    texts = [lines(page, 15) for page in range(1, 61)]
     ledger = library.deposit("Ledger", texts, description="Dues received")
     sheaf("harvest")
 
     read, cursor = [], None
     while True:
         result = sheaf.mcp.result("get_record_text", id=ledger.id, cursor=cursor)
-        assert len(result.structured_content["pages"]) < 20
+        assert len(result.structured_content["pages"]) < 60
         read += [page["text"] for page in result.structured_content["pages"]]
         if not (cursor := result.structured_content["next_cursor"]):
             break
     assert read == texts
     assert sheaf.mcp("get_record_text", id=ledger.id, page=19)["pages"][0]["text"] == texts[18]
-    assert "pages 1 to 20" in sheaf.mcp.error("get_record_text", id=ledger.id, page=21)
+    assert "pages 1 to 60" in sheaf.mcp.error("get_record_text", id=ledger.id, page=61)
+    assert pages_with(sheaf, "page60") == [(ledger.id, 60)]
 
     parts, next_id = [], ledger.id
     while next_id:
