@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 import anyio
+import datasette.handle_exception
 from datasette.app import Datasette
 from datasette.database import Database
 from starlette.exceptions import HTTPException
@@ -29,6 +30,9 @@ DATA_POLICY = re.sub("((script|style)-src 'self')", r"\1 'unsafe-inline'", POLIC
     "img-src", "img-src data:"
 )
 
+# Given Rich, Datasette prints every refused request's local variables, cookies included.
+datasette.handle_exception.rich = None
+
 START_HERE = (
     f'Filter, facet and download the <a href="{PREFIX}/mirror/records">records</a>, '
     f'<a href="{PREFIX}/mirror/authorities">authorities</a>, '
@@ -37,23 +41,20 @@ START_HERE = (
 )
 BOOKKEEPING = ("alembic_version", "landing_marks", "landing_pages", "removals", "state")
 
-METADATA = {
-    "title": "The mirror as data",
-    "description_html": START_HERE,
-    "databases": {
-        "mirror": {
-            "title": "The mirror as data",
-            "description_html": START_HERE,
-            "queries": SAVED_QUERIES,
-            "tables": {
-                "records": {"facets": ["catalogue", "level", {"array": "languages"}]},
-                "authorities": {"facets": ["catalogue", "type"]},
-                "files": {"facets": ["catalogue", "state", "media_type"]},
-                **{table: {"hidden": True} for table in BOOKKEEPING},
-            },
-        }
-    },
-}
+QUICKLY_FACETED = 50_000
+"""A facet on a field of the description reads every record."""
+
+
+def _metadata(records: int) -> dict[str, Any]:
+    described = ["level", {"array": "languages"}] if records <= QUICKLY_FACETED else []
+    tables = {
+        "records": {"facets": ["catalogue", *described]},
+        "authorities": {"facets": ["catalogue", "type"]},
+        "files": {"facets": ["catalogue", "state", "media_type"]},
+        **{table: {"hidden": True} for table in BOOKKEEPING},
+    }
+    about = {"title": "The mirror as data", "description_html": START_HERE}
+    return {**about, "databases": {"mirror": {**about, "queries": SAVED_QUERIES, "tables": tables}}}
 
 
 class BoundedDatabase(Database):  # type: ignore[misc]
@@ -63,6 +64,10 @@ class BoundedDatabase(Database):  # type: ignore[misc]
         # Datasette would put the path into a URI unescaped, and a home's name may hold ? or #.
         uri = f"{self.path.absolute().as_uri()}?mode=ro"
         return sqlite3.connect(uri, uri=True, check_same_thread=False)
+
+    async def execute(self, *arguments: Any, **options: Any) -> Any:
+        # What a visitor asked is not for the log.
+        return await super().execute(*arguments, **(options | {"log_sql_errors": False}))
 
     async def execute_fn(self, fn: Any) -> Any:
         return await super().execute_fn(lambda connection: fn(_bounded(connection)))
@@ -97,13 +102,13 @@ class DataBrowser:
         self.mirror = site.mirror
         milliseconds = max(int(site.app.settings.sql_time_limit * 1000), 1)
         self.datasette = Datasette(
-            metadata=METADATA,
+            metadata=_metadata(sum(state.records for state in self.mirror.catalogues().values())),
             template_dir=str(HERE / "templates" / "data"),
             cache_headers=False,
             settings={
                 "base_url": f"{PREFIX}/",
                 "sql_time_limit_ms": milliseconds,
-                "facet_time_limit_ms": milliseconds // 2 or 1,
+                "facet_time_limit_ms": milliseconds // 4 or 1,
                 "suggest_facets": False,
                 "num_sql_threads": 2,
                 "default_page_size": 50,

@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse, Response
 from index.errors import NotFoundError, SheafError, UsageError
 from index.store.database import StorageError
 from serve.documents.desk import BusyError
+from serve.web.guards import DEFAULT_HEADERS
 from serve.web.site import Site
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ def explain(site: Site, request: Request, error: Exception) -> Response:
         status, message = 503, str(error)
     else:
         status, message = 500, "Something went wrong on this server, and it has been logged."
+        # Starlette sends this answer from outside the guard.
+        headers = {name.decode(): value.decode() for name, value in DEFAULT_HEADERS.items()}
     if status == 503:
         headers.setdefault("Retry-After", "30")
     path = request.scope["path"]

@@ -27,7 +27,7 @@ class CatalogueGauges(Collector):
 
     def collect(self) -> Iterator[Metric]:
         states, withheld = self.mirror.catalogues().values(), self.mirror.withheld()
-        gauges = {
+        gauges: dict[tuple[str, str], list[float]] = {
             ("records", "Records held."): [s.records for s in states],
             ("verified_timestamp_seconds", "When all were last accounted for; 0 if never."): [
                 s.verified_at or 0 for s in states

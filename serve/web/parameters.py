@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import NamedTuple, Self
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from starlette.requests import Request
 
@@ -19,19 +20,27 @@ def whole_number(name: str, text: str, least: int = 1, most: int = 10**9) -> int
     return int(text)
 
 
+@lru_cache(maxsize=256)
+def _encoded(name: str, value: str) -> str:
+    """A page of results repeats its parameters in a hundred links."""
+    return f"{quote_plus(name)}={quote_plus(value)}"
+
+
 class Parameters:
     """The parameters that have a value. A form sends its empty fields too."""
 
     def __init__(self, path: str, pairs: Iterable[tuple[str, str]]) -> None:
         self.path = path
-        self.pairs = list(dict.fromkeys(pairs))
+        self.pairs = list(pairs)
 
     @classmethod
     def of(cls, request: Request, path: str) -> Self:
         given = request.query_params.multi_items()
         if len(given) > MAX_PARAMETERS:
             raise UsageError(f"An address takes at most {MAX_PARAMETERS} parameters.")
-        return cls(path, ((name, value.strip()) for name, value in given if value.strip()))
+        return cls(
+            path, dict.fromkeys((name, value.strip()) for name, value in given if value.strip())
+        )
 
     def all(self, name: str) -> list[str]:
         return [value for key, value in self.pairs if key == name]
@@ -54,13 +63,17 @@ class Parameters:
         return self.without(name).adding(name, value)
 
     def adding(self, name: str, value: object) -> str:
-        return f"{self._first_page}{urlencode([(name, value)])}"
+        return f"{self._first_page}{_encoded(name, str(value))}"
 
     def dropping(self, name: str, value: str) -> str:
         return type(self)(self.path, (p for p in self.without().pairs if p != (name, value))).url()
 
     def url(self, suffix: str = "") -> str:
-        return self.path + suffix + (f"?{urlencode(self.pairs)}" if self.pairs else "")
+        return (
+            self.path
+            + suffix
+            + (f"?{'&'.join(starmap(_encoded, self.pairs))}" if self.pairs else "")
+        )
 
     @cached_property
     def _first_page(self) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 from starlette.requests import Request
 
 from index.errors import UsageError
-from index.search.documents import FACETS, Facet
+from index.search.documents import FACETS
 from serve.web.parameters import Parameters
 
-FACET_HEADINGS: dict[Facet, str] = {
+FACET_HEADINGS: dict[str, str] = {
     "catalogue": "Catalogue",
     "has_files": "Digital copy",
     "collection": "Collection",

@@ -1,18 +1,23 @@
 """Running the site, MCP over HTTP and the schedule in one process."""
 
+import gc
 import signal
 import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import cast
 
 import uvicorn
+from starlette.applications import Starlette
 
 from harvest.recheck import Rechecker
 from index.errors import SheafError
 from schedules.scheduler import Scheduler
 from serve.app import App
 from serve.cli.launcher import sheaf_command
+from serve.staff.lapsing import lapse
 from serve.web.application import build_application
 from serve.web.links import local_origin
 
@@ -27,19 +32,23 @@ def serve(app: App, host: str | None = None, port: int | None = None) -> None:
         print("Press Ctrl+C to stop.", file=sys.stderr)
         # uvicorn raises the signal again once it has stopped, which would skip the tidying up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with _upkeep(app), suppress(KeyboardInterrupt):
+        # The libraries' own objects would otherwise be walked by every full collection.
+        gc.freeze()
+        with _upkeep(app) as scheduler, suppress(KeyboardInterrupt):
+            cast(Starlette, server.config.app).state.scheduler = scheduler
             server.run([listener])
 
 
 @contextmanager
-def _upkeep(app: App) -> Iterator[None]:
+def _upkeep(app: App) -> Iterator[Scheduler]:
     """Harvest on schedule, and check again the records that people read."""
     scheduler = Scheduler(app.home, app.catalogues, sheaf_command())
     rechecker = Rechecker(app.mirror, app.settings, app.catalogues)
     app.mirror.on_read = rechecker.note_read
+    scheduler.every(60, partial(lapse, app))
     scheduler.start()
     try:
-        yield
+        yield scheduler
     finally:
         scheduler.stop()
         rechecker.stop()

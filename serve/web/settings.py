@@ -52,7 +52,7 @@ class WebSettings(BaseModel):
         8, ge=1, description="Files and CSV exports that may be sent at the same time."
     )
     sql_time_limit: float = Field(
-        2, gt=0, description="Seconds that a visitor's query in /data/ may run."
+        4, gt=0, description="Seconds that a visitor's query in /data/ may run."
     )
     stale_after_hours: float = Field(
         48, gt=0, description="Hours unverified after which /healthz calls a catalogue stale."

@@ -4,8 +4,9 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from html import escape
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from index.languages import language_name, read_languages
 from serve.cli.output import count
@@ -34,7 +35,14 @@ def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
     for start, end in spans:
         pieces.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
         done = end
-    return Markup("".join(pieces)) + text[done:]
+    return Markup("".join(pieces) + escape(text[done:]))
+
+
+def facts(values: Iterable[str | list[str]]) -> Markup:
+    """A line of short facts. Each keeps its own direction, as does each name in a list."""
+    lists = ([value] if isinstance(value, str) else value for value in values if value)
+    spans = ("; ".join(f"<bdi>{escape(text)}</bdi>" for text in texts) for texts in lists)
+    return Markup(f'<p class="facts">{" ".join(f"<span>{span}</span>" for span in spans)}</p>')
 
 
 def day(seconds: float) -> str:
@@ -62,6 +70,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     "ago": ago,
     "counted": count,
     "day": day,
+    "facts": facts,
     "file_size": file_size,
     "language": language,
     "marked": marked,

@@ -22,7 +22,7 @@ from serve.web.iiif.image_request import (
     read_request,
 )
 from serve.web.iiif.presentation import build_manifest, text_annotations
-from serve.web.links import image_service_path, media_url, site_url
+from serve.web.links import image_service_path, media_url
 from serve.web.site import Site
 from serve.web.views.files import picture_response
 
@@ -60,7 +60,7 @@ def to_information(site: Site, request: Request) -> Response:
 def information(site: Site, request: Request) -> Response:
     file_id, page = _page(request)
     size = viewing.page_size(desk_of(site.app), file_id, page)
-    service = site_url(site.app, image_service_path(file_id, page))
+    service = media_url(site.app, image_service_path(file_id, page))
     return _linked_data(request, image_information(service, size))
 
 

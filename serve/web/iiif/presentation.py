@@ -112,7 +112,7 @@ def _canvases(app: App, file: File, among_others: bool) -> Iterator[Json]:
 
 def _canvas(app: App, file: File, page: int, size: Size, label: str) -> Json:
     id = _canvas_id(app, file.id, page)
-    service = site_url(app, links.image_service_path(file.id, page))
+    service = media_url(app, links.image_service_path(file.id, page))
     width, height = largest(size)
     painting = {
         "id": f"{id}/painting",

@@ -31,8 +31,9 @@ def home(site: Site, _: Request) -> Response:
     newest = search_records(mirror, sort="added", limit=NEWEST, facets=["has_files"])
     pictured = []
     if any(value.value == "true" for value in newest.facets["has_files"]):
-        filters = {"has_files": True}
-        pictured = search_records(mirror, filters=filters, sort="added", limit=3 * PICTURES).hits
+        pictured = search_records(
+            mirror, filters={"has_files": True}, sort="added", limit=3 * PICTURES
+        ).hits
     entries = mirror.store.by_id([hit.id for hit in (*newest.hits, *pictured)])
     covers = cover_files(mirror, [entry.number for entry in entries.values()])
     with_files = [entries[hit.id] for hit in pictured if hit.id in entries]

@@ -24,7 +24,7 @@ FEED_SIZE = 50
 CHUNK_CHARACTERS = 64_000
 
 ATOM = "http://www.w3.org/2005/Atom"
-E = ElementMaker(namespace=ATOM, nsmap={None: ATOM})  # type: ignore[dict-item]
+E = ElementMaker(namespace=ATOM, nsmap={None: ATOM})
 
 
 def search_json(site: Site, request: Request) -> Response:

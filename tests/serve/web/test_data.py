@@ -62,6 +62,12 @@ def test_sql_cannot_write_run_long_fill_the_memory_or_reach_beyond_the_mirror(si
     assert site.post("/data/mirror").status_code == 405
 
 
+def test_a_visitors_mistakes_stay_out_of_the_log(site, capfd):
+    assert ask(site, "SELECT secret FROM nowhere").status_code == 400
+    assert site.get("/data/mirror/secret").status_code == 404
+    assert capfd.readouterr() == ("", "")
+
+
 def test_its_csv_holds_no_formula(site):
     for query in ("", "?_stream=on"):
         text = site.get(f"/data/mirror/records.csv{query}").text

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -15,7 +16,13 @@ INSPECTOR = "node_modules/.bin/mcp-inspector"
 LISTS = ("tools-list", "resources-list", "prompts-list", "dns-rebinding-protection")
 SCENARIOS = {
     "2025-11-25": ("server-initialize", "ping", *LISTS),
-    "2026-07-28": ("caching", "http-header-validation", "sep-2164-resource-not-found", *LISTS),
+    "2026-07-28": (
+        "caching",
+        "http-header-validation",
+        "sep-2164-resource-not-found",
+        "server-sse-multiple-streams",
+        *LISTS,
+    ),
 }
 
 
@@ -37,10 +44,10 @@ def test_without_sign_in_http_offers_only_reading(sheaf):
     assert {tool.name for tool in tools} == {t.name for t in sheaf.mcp.ask("list_tools").tools}
 
 
-def node(tools, script, *arguments, folder):
+def node(tools, script, *arguments, folder, code=0):
     command = [tools / "node", tools / script, *arguments]
     ran = subprocess.run(command, capture_output=True, text=True, cwd=folder)
-    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert ran.returncode == code, ran.stdout + ran.stderr
     return ran.stdout
 
 
@@ -52,6 +59,22 @@ def test_the_official_conformance_scenarios_pass(sheaf, tools, tmp_path, version
         said = node(tools, CONFORMANCE, *server, "--scenario", scenario, folder=tmp_path)
         assert ", 0 failed" in said
         assert "Passed: 0/" not in said, scenario
+
+
+def test_the_stateless_scenario_fails_only_where_it_wants_the_suites_own_tool(
+    sheaf, tools, tmp_path
+):
+    server = [
+        "server",
+        "--url",
+        f"{start_site(sheaf).base_url}/mcp",
+        "--spec-version",
+        "2026-07-28",
+    ]
+    said = node(tools, CONFORMANCE, *server, "--scenario=server-stateless", folder=tmp_path, code=1)
+    assert "Passed: 26/28" in said
+    errors = re.findall("Error: .*", said.partition("Passed:")[2])
+    assert ["'test_missing_capability'" in error for error in errors] == [True, True]
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])

@@ -59,7 +59,7 @@ def test_a_histogram_shows_every_decade_or_a_way_to_it(counts):
     def value(n):
         return f"{n * 10}s" if n >= 0 else f"{-n * 10}–{-n * 10 - 9} BC"
 
-    decades = [FacetValue(value=value(n), count=c, label="") for n, c in counts.items()]
+    decades = [FacetValue(value=value(n), count=c) for n, c in counts.items()]
     bars, earlier, later = histogram(decades, None, None)
     assert len(bars) <= MOST_BARS
     assert all(bar.records == counts.get(bar.year // 10, 0) for bar in bars)
