@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 import anyio
-import datasette.handle_exception
 from datasette.app import Datasette
 from datasette.database import Database
+from datasette.plugins import pm
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
@@ -31,7 +31,7 @@ DATA_POLICY = re.sub("((script|style)-src 'self')", r"\1 'unsafe-inline'", POLIC
 )
 
 # Given Rich, Datasette prints every refused request's local variables, cookies included.
-datasette.handle_exception.rich = None
+vars(pm.get_plugin("datasette.handle_exception"))["rich"] = None
 
 START_HERE = (
     f'Filter, facet and download the <a href="{PREFIX}/mirror/records">records</a>, '
