@@ -8,6 +8,9 @@ from index.store.database import Database
 from index.store.private import metadata
 
 Status = Literal["pending", "accepted", "rejected", "for_staff", "unsent"]
+"""Where a kept proposal stands."""
+Verdict = Literal["queued", "duplicate", "for_staff", "unsent", "refused"]
+"""What one attempt to propose an item came to."""
 
 proposals = Table(
     "proposals",
@@ -42,4 +45,4 @@ def counts_by_outcome(
         query = query.where(proposals.c.catalogue == catalogue)
     with private.reading() as connection:
         counted = connection.execute(query.group_by(proposals.c.status)).all()
-    return dict.fromkeys(get_args(Status), 0) | {status: count for status, count in counted}
+    return dict.fromkeys(get_args(Status), 0) | dict(counted)

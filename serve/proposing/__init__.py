@@ -1,0 +1,1 @@
+"""Proposing as operations: who is calling, and what they are told."""
