@@ -138,7 +138,7 @@ class Account:
             )
         advice = {
             403: "Your account there may not do this.",
-            410: "It has been withdrawn.",
+            410: "Only an administrator can restore a withdrawn record.",
             412: "Someone changed it just now. Read it again before you repeat this.",
             413: "That is too large for it. Send it in smaller parts.",
             429: "It has had too many requests. Try again in a minute.",
@@ -171,4 +171,4 @@ def _message(reply: Reply) -> str:
         for error in objects_at(body, "errors")
     ]
     said = " ".join(" ".join([text_at(body, "message"), *fields]).split())
-    return shorten(said, MESSAGE_CHARACTERS) or "it gave no reason."
+    return shorten(said.rstrip(".") or "it gave no reason", MESSAGE_CHARACTERS) + "."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from harvest.deposits.account import Account
 from harvest.deposits.confirming import Confirm, Outcome, preview, require_previewed
 from harvest.deposits.describing import Change, Deposit
-from harvest.deposits.following import followed
+from harvest.deposits.following import followed, newest_versions
 from harvest.deposits.publishing import preview_publication
 from harvest.deposits.repositories import (
     Repositories,
@@ -22,7 +22,7 @@ from harvest.deposits.reviews import (
     payload_of,
     read_request,
 )
-from harvest.sources.json_api import Json, objects_at, text_at
+from harvest.sources.json_api import Json, text_at
 from index.errors import SheafError, UsageError
 
 VERSIONS_FOLLOWED = 10
@@ -91,8 +91,7 @@ def _accept(
     others = [community]
     if kind == INCLUSION:
         # All versions join a community together.
-        versions = account.get("records", topic, "versions", size=VERSIONS_FOLLOWED)
-        others += [text_at(hit, "id") for hit in objects_at(versions, "hits", "hits")]
+        others += newest_versions(account, topic, VERSIONS_FOLLOWED)
     with followed(repositories, account, record, *others) as mirror:
         decide()
         account.notes(topic).forget()

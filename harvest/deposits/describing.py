@@ -40,7 +40,7 @@ class Deposit(Result):
         return cls(
             id=account.id_of(upstream_id),
             title=shorten(text_at(record, "metadata", "title"), TITLE_CHARACTERS),
-            state="editing" if is_edit(record) else text_at(record, "status"),
+            state=_state(record),
             url=account.page_url("uploads" if record.get("is_draft") else "records", upstream_id),
             publication_date=text_at(record, "metadata", "publication_date"),
             version_number=dig(record, "versions", "index"),
@@ -149,6 +149,12 @@ def within_budget(values: Json, budget: int = RESULT_CHARACTERS // 2) -> tuple[J
         if (budget := budget - sizes[name]) < 0:
             left_out.append(name)
     return {name: value for name, value in values.items() if name not in left_out}, left_out
+
+
+def _state(record: Json) -> str:
+    if dig(record, "deletion_status", "is_deleted"):
+        return "deleted"
+    return "editing" if is_edit(record) else text_at(record, "status")
 
 
 def _as_text(value: object) -> str:

@@ -11,7 +11,7 @@ from harvest.errors import UnavailableError
 from harvest.job import Job
 from harvest.source import Visibility
 from harvest.sources.invenio.records import communities_of
-from harvest.sources.json_api import Json, text_at
+from harvest.sources.json_api import Json, objects_at, text_at
 from index.errors import SheafError
 
 
@@ -26,11 +26,11 @@ def followed(
 ) -> Iterator[Followed]:
     """Wrap a change to a record. Whichever version stops or starts being the latest changes too."""
     upstream_id, outcome = text_at(record, "id"), Followed()
-    before = _latest(account, record)
+    before = _latest(account, upstream_id)
 
     def follow() -> str:
         # A community comes first, so that the record finds its place in the tree.
-        related = [*communities_of(record)[:1], *others, before, _latest(account, record)]
+        related = [*communities_of(record)[:1], *others, before, _latest(account, upstream_id)]
         return follow_now(repositories, account, upstream_id, *related)
 
     try:
@@ -60,11 +60,19 @@ def follow_now(repositories: Repositories, account: Account, upstream_id: str, *
     return "It is not in the mirror, which holds only what is public and within its `sets`."
 
 
-def _latest(account: Account, record: Json) -> str:
-    """This route answers from the database, where the list of versions waits for the index."""
+def _latest(account: Account, upstream_id: str) -> str:
+    """Asked by a version's id, since discarding a new version's draft disables the parent's."""
     with suppress(SheafError):
-        url = account.url("records", text_at(record, "parent", "id"), "versions", "latest")
+        # This route answers from the database, so it is right just after a change.
+        url = account.url("records", upstream_id, "versions", "latest")
         reply = account.client.send("GET", url, headers=ACCEPT, key=account.key)
         if named := re.search(r"/records/([\w-]+)$", reply.headers.get("location", "")):
             return named[1]
+        # It knows no drafts, but the index does.
+        return next(iter(newest_versions(account, upstream_id, 1)), "")
     return ""
+
+
+def newest_versions(account: Account, upstream_id: str, count: int) -> list[str]:
+    found = account.get("records", upstream_id, "versions", sort="version", size=count)
+    return [text_at(hit, "id") for hit in objects_at(found, "hits", "hits")]

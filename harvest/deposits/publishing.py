@@ -85,7 +85,7 @@ def delete_record(
             path = ("records", upstream_id, "delete")
             account.change("DELETE", *path, body=tombstone, revision=record["revision_id"])
             account.notes(upstream_id).forget()
-        withdrawn = Deposit.of(account, record | {"status": "deleted"})
+        withdrawn = Deposit.of(account, record | {"deletion_status": {"is_deleted": True}})
         return Outcome(done=True, note=f"Withdrawn. {mirror.note}", record=withdrawn)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from harvest.deposits.account import Account
 from harvest.deposits.listing import Listing, search
 from harvest.deposits.repositories import Repositories, Repository
-from harvest.sources.json_api import Json, dig, objects_at, text_at
+from harvest.sources.json_api import Json, objects_at, text_at
 from index.errors import NotFoundError, UsageError
 from index.reading.common import Cursor, Limit, Result, shorten
 
@@ -130,10 +130,8 @@ def _terms(
     account: Account, vocabulary: str, query: str, limit: int, cursor: str | None
 ) -> Listing[Term]:
     def read(hit: Json) -> Term:
-        titles = hit.get("title")
-        first = next(iter(titles.values()), "") if isinstance(titles, dict) else ""
-        names = (dig(titles, "en"), hit.get("name"), hit.get("subject"), first)
-        title = next(filter(None, map(text_at, names)), "")
+        names = (text_at(hit, key) for key in ("title_l10n", "name", "subject"))
+        title = next(filter(None, names), text_at(hit, "title", "en"))
         return Term(id=text_at(hit, "id"), title=shorten(title, 200))
 
     path = [vocabulary] if vocabulary in WITH_OWN_ROUTE else ["vocabularies", vocabulary]

@@ -86,10 +86,8 @@ class WritableInvenio(FakeInvenio):
                 if guard not in (None, str(self.drafts[name]["revision_id"])):
                     return error(412)
                 return self.on_draft(method, name, rest, body)
-            case "GET", ["records", family, "versions", "latest"]:
-                found = [r.id for r in self.records.values() if r.family == family and r.latest]
-                moved = [{"Location": f"{self.origin}/api/records/{name}"} for name in found]
-                return Response(status=301, headers=moved[0]) if moved else error(404)
+            case "GET", ["records", name, "versions", "latest"] if name in self.records:
+                return Response(status=301, headers={"Location": f"/api/records/{name}"})
             case "GET", ["records", name] if name in self.records:
                 record = self.records[name]
                 if record.state == "deleted" and "include_deleted" not in request.query:

@@ -103,6 +103,8 @@ def test_the_whole_story_runs_through_a_real_client(sheaf, real, monkeypatch, tm
         "readings.bin",
     }
 
+    # InvenioRDM now answers 410 for the id that all the versions share.
+    depositor("delete_draft", id=depositor("new_version", id=first)["id"])
     second = depositor("new_version", id=first, version="v2", publication_date="2026")["id"]
     depositor("delete_file", id=second, filename="readings.bin")
     confirmed(depositor, "publish_record", id=second)
@@ -117,7 +119,9 @@ def test_the_whole_story_runs_through_a_real_client(sheaf, real, monkeypatch, tm
     assert "No public record" in depositor.error("get_record", id=second)
     assert "All versions" not in json.dumps(depositor("get_record", id=first))
 
-    confirmed(admin, "restore_record", id=second)
+    assert admin("restore_record", id=second)["record"]["state"] == "deleted"
+    admin("restore_record", id=second, confirm=True)
+    assert "All versions" in json.dumps(depositor("get_record", id=first))
     assert found() == {first, second}
     assert real.visitor_sees(second)
 
@@ -240,6 +244,8 @@ def test_accounts_vocabularies_communities_and_exports_are_read_live(sheaf, real
     page = me("list_vocabulary", vocab_type="resourcetypes", limit=3)
     more = me("list_vocabulary", vocab_type="resourcetypes", limit=3, cursor=page["next_cursor"])
     assert len({term["id"] for term in page["items"] + more["items"]}) == 6
+    languages = me("list_vocabulary", vocab_type="languages", query="Engl")["items"]
+    assert languages == [{"id": "eng", "title": "English"}]
     assert "resourcetypes" in me.error("list_vocabulary", vocab_type="kinds")
 
     word = f"w{uuid.uuid4().hex}"
