@@ -45,7 +45,8 @@ def locators(text: str) -> list[str]:
     handle = _HANDLE.fullmatch(text)
     if handle and not (scheme and handle.start(1) == 0):
         name = f"hdl:{unquote(handle[1]).lower()}"
-        found = [*found, name] if scheme and name.startswith(_UNREGISTERED_HANDLE) else [name]
+        is_local = "/handle/" in text and name.startswith(_UNREGISTERED_HANDLE)
+        found = [*found, name] if is_local else [name]
     return found or ([text.lower()] if scheme else [])
 
 

@@ -1,8 +1,12 @@
 """Read typed text with Whoosh's parser. Whatever is not well-formed syntax is searched as text."""
 
+# Whoosh's plugins have no annotations, and not all of them descend from its `Plugin`.
+# mypy: disable-error-code="no-untyped-call, list-item"
+
 import re
 
-from whoosh.qparser import QueryParser, plugins, syntax
+from whoosh.qparser import plugins, syntax
+from whoosh.qparser.default import QueryParser
 
 from index.errors import UsageError
 from index.query.tree import (
@@ -46,11 +50,11 @@ _WORD_END = r"(?=[\s)]|$)"
 _CLAUSE_MARKS = re.compile("[、。，；：！？・《》〈〉「」『』（）【】]")
 
 
-class _Fuzziness(plugins.FuzzyTermPlugin):  # type: ignore[misc]
+class _Fuzziness(plugins.FuzzyTermPlugin):
     expr = re.compile(rf"(?<=[^\s\d])~(?P<maxdist>[0-9])?(?P<prefix>){_WORD_END}")
 
 
-class _Prefixes(plugins.PrefixPlugin):  # type: ignore[misc]
+class _Prefixes(plugins.PrefixPlugin):
     expr = rf'(?<![^\s(:])(?P<text>[^\s*()":]+)[*]+{_WORD_END}'
 
 

@@ -1,35 +1,28 @@
 """Searching records and authorities."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from index.errors import UsageError
-from index.files.queries import text_of
-from index.languages import language_name
 from index.mirror import Mirror
 from index.query.parsing import parse
-from index.query.tree import EVERYTHING, Has, Node, all_of
+from index.query.tree import EVERYTHING, Has, all_of
 from index.reading.common import (
     RESULT_CHARACTERS,
-    TITLE_CHARACTERS,
     CatalogueName,
     Cursor,
     Limit,
     Summary,
     cursor_after,
-    fitting,
     offset_of,
-    shorten,
-    timestamp,
 )
+from index.reading.search_hits import Outcome, answer, authority_hits, facet_values, record_hits
 from index.reading.search_results import (
-    Ancestor,
-    AuthorityHit,
     AuthorityResults,
-    FacetValue,
-    RecordHit,
     RecordResults,
 )
 from index.reading.selection import (
@@ -39,16 +32,13 @@ from index.reading.selection import (
     check_facet,
     narrowing,
     served,
-    shown_texts,
 )
 from index.records import AuthorityType
-from index.search.documents import FACETS, Facet, languages_of
-from index.search.engine import Found, Order
-from index.search.relaxing import Relaxed
+from index.search.documents import FACETS, Facet
+from index.search.engine import Order
 from index.search.similar import resembling
 from index.store.entries import Entry
-from index.text.snippets import Highlighter, Snippet
-from index.text.stemming import stemmer_for
+from index.text.snippets import Highlighter
 
 Sort = Literal["relevance", "oldest", "newest", "title", "added"]
 
@@ -61,10 +51,7 @@ ORDERS: dict[str, Order | None] = {
 }
 
 SIMILAR_RECORDS = 5
-_CREATORS_SHOWN = 5
-_ANCESTORS_SHOWN = 12
-_NAME_CHARACTERS = 120
-_CATALOGUES_NAMED = 20
+_ALL_DECADES = 100
 
 Query = Annotated[
     str,
@@ -84,13 +71,6 @@ Filters = Annotated[
 ]
 FromYear = Annotated[int | None, Field(description="Only records dated in or after this year.")]
 ToYear = Annotated[int | None, Field(description="Only records dated in or before this year.")]
-
-
-class _Outcome(NamedTuple):
-    found: Found
-    relaxed: Relaxed | None
-    entries: list[Entry]
-    highlighter: Highlighter
 
 
 def search_records(
@@ -115,33 +95,41 @@ def search_records(
 
     If nothing matches as typed, near spellings and then fewer words are tried, and `note` says so.
     """
-    names = list(dict.fromkeys(facets or ()))
-    for name in names:
+    limits = (catalogue, within, filters, from_year, to_year)
+    results, _ = find_records(mirror, query, *limits, facets, sort, limit, cursor, facet_size)
+    room = RESULT_CHARACTERS // 2 // max(len(results.facets), 1)
+    for name, values in results.facets.items():
+        sizes = accumulate(len(value.value) + len(value.name) + 25 for value in values[:facet_size])
+        results.facets[name] = values[: max(sum(size <= room for size in sizes), 1)]
+    _trim(results, cursor)
+    return results
+
+
+def find_records(
+    mirror: Mirror,
+    query: str = "",
+    catalogue: str | None = None,
+    within: str | None = None,
+    filters: FilterValues | None = None,
+    from_year: int | None = None,
+    to_year: int | None = None,
+    facets: Sequence[str] | None = None,
+    sort: str = "relevance",
+    limit: int = 10,
+    cursor: str | None = None,
+    facet_size: int = 10,
+) -> tuple[RecordResults, list[Entry]]:
+    """`search_records` for a web page: uncut, with every decade, and with the hits' entries."""
+    sizes = {name: _ALL_DECADES if name == "decade" else facet_size for name in facets or ()}
+    for name in sizes:
         check_facet(name)
     selection = _select_records(mirror, query, catalogue, within, filters, from_year, to_year)
-    offset = offset_of(cursor)
-    outcome = _run(selection, _order(sort), offset, limit, names, facet_size)
-    ancestors = mirror.store.ancestors(outcome.entries)
-    hits = [
-        RecordHit.of(
-            entry,
-            **_hit_fields(mirror, entry, ancestors[entry.number], outcome.highlighter),
-            creators=[
-                shorten(n, _NAME_CHARACTERS) for n in entry.record.creators[:_CREATORS_SHOWN]
-            ],
-            ancestors=[
-                Ancestor(id=above.id, title=shorten(above.record.title, _NAME_CHARACTERS))
-                for above in ancestors[entry.number][:_ANCESTORS_SHOWN]
-            ],
-        )
-        for entry in outcome.entries
-    ]
-    hits = hits[: fitting(hits)]
-    return RecordResults(
-        **_answer(mirror, outcome, offset, len(hits), "record"),
-        hits=hits,
-        facets={name: _facet(name, outcome.found.facets[name], len(names)) for name in names},
+    outcome = _run(selection, _order(sort), offset_of(cursor), limit, sizes)
+    counted = {name: facet_values(name, outcome.found.facets[name]) for name in sizes}
+    results = RecordResults(
+        **answer(mirror, outcome, "record"), hits=record_hits(mirror, outcome), facets=counted
     )
+    return results, outcome.entries
 
 
 def search_authorities(
@@ -158,21 +146,13 @@ def search_authorities(
     """Search people, families, organisations and places. get_authority gives one's records."""
     limits = narrowing(mirror, catalogue) + ([Has("authority", (type,))] if type else [])
     selection = Selection(mirror, query, parse(query), served(mirror, authorities=True), limits)
-    offset = offset_of(cursor)
     order = ORDERS["title"] if selection.parsed == EVERYTHING else None
-    outcome = _run(selection, order, offset, limit)
-    counts = mirror.store.link_counts([entry.id for entry in outcome.entries])
-    hits = [
-        AuthorityHit.of(
-            entry,
-            **_hit_fields(mirror, entry, (), outcome.highlighter),
-            type=entry.record.entity,
-            record_count=counts.get(entry.id, 0),
-        )
-        for entry in outcome.entries
-    ]
-    hits = hits[: fitting(hits)]
-    return AuthorityResults(**_answer(mirror, outcome, offset, len(hits), "authority"), hits=hits)
+    outcome = _run(selection, order, offset_of(cursor), limit, {})
+    results = AuthorityResults(
+        **answer(mirror, outcome, "authority"), hits=authority_hits(mirror, outcome)
+    )
+    _trim(results, cursor)
+    return results
 
 
 def matching_entries(
@@ -224,113 +204,21 @@ def _order(sort: str) -> Order | None:
 
 
 def _run(
-    selection: Selection,
-    order: Order | None,
-    offset: int,
-    limit: int,
-    facets: Sequence[str] = (),
-    facet_size: int = 10,
-) -> _Outcome:
+    selection: Selection, order: Order | None, offset: int, limit: int, facets: Mapping[str, int]
+) -> Outcome:
     mirror = selection.mirror
-
-    def find(query: Node) -> Found:
-        return mirror.index.find(
-            query, order=order, offset=offset, limit=limit, facets=facets, facet_size=facet_size
-        )
-
+    find = partial(mirror.index.find, order=order, offset=offset, limit=limit, facets=facets)
     found, relaxed = find(selection.as_typed()), None
-    if not found.total:
-        selection.check_filters()
-        if relaxed := selection.relaxed():
-            found = find(selection.limited(relaxed.query))
+    selection.check_filters(matched=found.total > 0)
+    if not found.total and (relaxed := selection.relaxed()):
+        found = find(selection.limited(relaxed.query))
     highlighter = Highlighter(relaxed.query if relaxed else selection.parsed)
-    return _Outcome(found, relaxed, mirror.store.by_number(found.numbers), highlighter)
+    return Outcome(found, offset, relaxed, mirror.store.by_number(found.numbers), highlighter)
 
 
-def _hit_fields(
-    mirror: Mirror, entry: Entry, ancestors: Sequence[Entry], highlighter: Highlighter
-) -> dict[str, Any]:
-    record = entry.record
-    stemmer = stemmer_for(languages_of(entry, ancestors))
-    title = shorten(record.title, TITLE_CHARACTERS)
-    snippet = highlighter.snippet(shown_texts(record), stemmer)
-    in_title = highlighter.highlights(title, stemmer)
-    if highlighter.seeks_words and not snippet.highlights and not in_title:
-        in_files = highlighter.snippet(text_of(mirror.database, entry.number), stemmer)
-        snippet = in_files if in_files.highlights else snippet
-    if not snippet.highlights and not (record.descriptions or record.text):
-        snippet = Snippet(title, in_title)
-    return {
-        "catalogue": entry.catalogue,
-        "verified_at": timestamp(entry.verified_at),
-        "snippet": snippet.text,
-        "highlights": snippet.highlights,
-        "title_highlights": in_title,
-    }
-
-
-def _facet(name: str, counts: list[tuple[str, int]], facets: int) -> list[FacetValue]:
-    values: list[FacetValue] = []
-    room = RESULT_CHARACTERS // 2 // facets
-    for value, count in counts:
-        spoken = language_name(value) if name == "language" else ""
-        values.append(FacetValue(value=value, count=count, name=spoken))
-        if (room := room - len(value) - len(spoken) - 25) < 0:
-            break
-    return values
-
-
-def _answer(
-    mirror: Mirror, outcome: _Outcome, offset: int, shown: int, kind: str
-) -> dict[str, Any]:
-    found, relaxed = outcome.found, outcome.relaxed
-    notes = [_loosening(relaxed)] if relaxed else []
-    if not found.total:
-        notes.append(f"No {kind} matches. {_coverage(mirror, kind)}")
-    if found.behind:
-        notes.append("New records are still being indexed, so some may be missing.")
-    # A record that left the store in this very instant still had a place on the page.
-    passed = found.numbers.index(outcome.entries[shown - 1].number) + 1 if shown else 0
-    return {
-        "total": found.total,
-        "next_cursor": cursor_after(offset, passed, found.total),
-        "relaxed": relaxed and ("fewer_words" if relaxed.fewer_words else "near_spellings"),
-        "spellings": relaxed.spellings if relaxed else {},
-        "note": " ".join(notes) or None,
-    }
-
-
-def _loosening(relaxed: Relaxed) -> str:
-    sentences = ["Nothing matched the query as typed."]
-    if relaxed.spellings:
-        swaps = [f"{' or '.join(near)} for {typed}" for typed, near in relaxed.spellings.items()]
-        sentences.append(f"Near spellings were searched instead: {', '.join(swaps)}.")
-    if relaxed.fewer_words:
-        sentences.append("These results match fewer words than you gave.")
-    return " ".join(sentences)
-
-
-def _coverage(mirror: Mirror, kind: str) -> str:
-    """Say what was searched, so that nobody takes "not here" for "does not exist"."""
-    withheld = mirror.withheld()
-    states = list(mirror.catalogues().values())
-    if not states:
-        return "The mirror is empty. Run `sheaf add URL`, then `sheaf harvest`."
-    if kind == "authority" and not any(state.authorities for state in states):
-        return (
-            "The mirrored catalogues publish no authority records. "
-            "Try search_records with creator: or subject: before the name."
-        )
-    covered = []
-    for state in states[:_CATALOGUES_NAMED]:
-        size = f"{state.records:,} record{'s' * (state.records != 1)}"
-        if state.name in withheld:
-            size = "withheld until it is verified again"
-        elif state.verified_at is None:
-            size += ", no complete harvest yet"
-        else:
-            size += f", verified {timestamp(state.verified_at)[:10]}"
-        covered.append(f"{shorten(state.title or state.name, 80)} ({state.name}: {size})")
-    if len(states) > _CATALOGUES_NAMED:
-        covered.append(f"{len(states) - _CATALOGUES_NAMED:,} more catalogues")
-    return f"The mirror covers only what is public in: {'; '.join(covered)}."
+def _trim(results: RecordResults | AuthorityResults, cursor: str | None) -> None:
+    """Leave the hits that do not fit into one answer for the next."""
+    excess = len(results.model_dump_json()) - RESULT_CHARACTERS
+    while excess > 0 and len(results.hits) > 1:
+        excess -= len(results.hits.pop().model_dump_json())
+        results.next_cursor = cursor_after(offset_of(cursor), len(results.hits), results.total)

@@ -52,18 +52,17 @@ class Selection(NamedTuple):
     def relaxed(self) -> Relaxed | None:
         return relax(self.parsed, Probe(self._finds, self._words_of_best))
 
-    def check_filters(self) -> None:
+    def check_filters(self, *, matched: bool = False) -> None:
         """Refuse a value that no served record has. A withdrawn record's reads the same."""
         index = self.mirror.index
         for part in self.narrowing:
             if not isinstance(part, Has) or part.field not in _FACETS_OF_OPEN_VALUES:
                 continue
-            for value in part.values:
+            # A match proves a lone value right.
+            for value in () if matched and len(part.values) == 1 else part.values:
                 if index.find(all_of([Has(part.field, (value,)), self.scope]), limit=0).total:
                     continue
-                found = index.find(
-                    self.scope, limit=0, facets=[part.field], facet_size=_VALID_VALUES_SHOWN
-                )
+                found = index.find(self.scope, limit=0, facets={part.field: _VALID_VALUES_SHOWN})
                 valid = "; ".join(label for label, _ in found.facets[part.field]) or "none"
                 raise UsageError(
                     f"No record has the {part.field} {str(value)[:100]!r}. "

@@ -89,7 +89,9 @@ class Compiler:
         return [field for field in self._searched if node.field in (None, field)]
 
     def _all(self, parts: Sequence[Node]) -> Alternatives:
-        wanted = {part: self._alternatives(part) for part in parts if not isinstance(part, Not)}
+        wanted: dict[Node, Alternatives] = {
+            part: self._alternatives(part) for part in parts if not isinstance(part, Not)
+        }
         excluded = [q for p in parts if isinstance(p, Not) for q in self._alternatives(p.part)]
         words = [part for part in wanted if isinstance(part, Word) and part.field is None]
         required = self._with_support(wanted, words) if len(words) > 1 else list(wanted.values())

@@ -21,7 +21,7 @@ from index.store.entries import Store
 
 T = TypeVar("T")
 
-SHARED_VERSION = 1
+SHARED_VERSION = 2
 """Raise it when folding or the fields of every layout change."""
 
 WRITER_BYTES = 120_000_000
@@ -69,7 +69,8 @@ class DerivedIndex(ABC):
     def __init__(self, folder: Path, store: Store) -> None:
         self.store = store
         self._folder = Folder(folder)
-        self._version = f"{SHARED_VERSION}.{self.version}; {tantivy.__version__}"
+        engine = tantivy.__version__  # type: ignore[attr-defined]
+        self._version = f"{SHARED_VERSION}.{self.version}; {engine}"
         self._opened: _Opened | None = None
         self._opening = threading.Lock()
         self._readers_turn = threading.Lock()

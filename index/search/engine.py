@@ -1,6 +1,6 @@
 """All that the read operations ask of a search engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from index.query.tree import Node
@@ -32,10 +32,9 @@ class Engine(Protocol):
         order: Order | None = None,
         offset: int = 0,
         limit: int = 10,
-        facets: Sequence[str] = (),
-        facet_size: int = 10,
+        facets: Mapping[str, int] | None = None,
     ) -> Found:
-        """One page of matches. With no `order`, the best come first."""
+        """One page of matches, best first unless ordered. `facets` says how many values of each."""
 
     def find_all(self, query: Node, order: Order | None = None) -> Iterator[list[int]]:
         """Every match of one moment, in batches."""

@@ -63,8 +63,8 @@ class Vocabulary:
         candidates: dict[str, Iterable[str]] = dict.fromkeys(starts, set().union(*counts.values()))
         holders: dict[str, list[str]] = defaultdict(list)
         if not by_script:
-            starts |= (listed := {stemmer: beginnings(word, stemmer) for stemmer in self._listed})
-            candidates |= self._listed_words(listed, holders)
+            starts |= {stemmer: beginnings(word, stemmer) for stemmer in self._listed}
+            candidates |= self._listed_words(starts, holders)
         stemmers_of: dict[str, list[str]] = defaultdict(list)
         for stemmer, words in candidates.items():
             for form in _forms(word, stemmer, starts[stemmer], words):

@@ -1,13 +1,13 @@
 """The index of records and authorities: the embedded `Engine`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from index.files.queries import text_of, with_files
 from index.query.tree import Has, Node, Not, all_of
 from index.search.derived import Batch, DerivedIndex, View
 from index.search.documents import FACETS, Document, documents, locator_key
-from index.search.engine import Found, Order
+from index.search.engine import Engine, Found, Order
 from index.search.layout import KEY, Layout, TextField, add_facets
 from index.store.entries import Entry, Store
 
@@ -17,7 +17,7 @@ _LARGEST_BATCH = 100_000
 _MAX_LOCATED = 100
 
 
-class RecordIndex(DerivedIndex):
+class RecordIndex(DerivedIndex, Engine):
     version = 1
     layout = Layout(
         texts={
@@ -69,12 +69,11 @@ class RecordIndex(DerivedIndex):
         order: Order | None = None,
         offset: int = 0,
         limit: int = 10,
-        facets: Sequence[str] = (),
-        facet_size: int = 10,
+        facets: Mapping[str, int] | None = None,
     ) -> Found:
         def search(view: View) -> Found:
             held = self._still_held(query, view)
-            page = view.page(held, order, offset, limit, tuple(facets), facet_size)
+            page = view.page(held, order, offset, limit, tuple((facets or {}).items()))
             return Found(*page, behind=view.reached < view.head)
 
         return self.read(search)
@@ -92,10 +91,13 @@ class RecordIndex(DerivedIndex):
         return self.read(lambda view: [view.searcher.compiler.frequency(word) for word in words])
 
     def locate(self, text: str) -> list[int]:
-        key = locator_key(text)
-        if key is None:
-            return []
-        return self.find(Has("exact", (key,)), order=Order(KEY), limit=_MAX_LOCATED).numbers
+        # A fragment names a component of a finding aid, or else only a place on a record's page.
+        for address in dict.fromkeys([text, text.partition("#")[0]]):
+            if key := locator_key(address):
+                found = self.find(Has("exact", (key,)), order=Order(KEY), limit=_MAX_LOCATED)
+                if found.numbers:
+                    return found.numbers
+        return []
 
     def _still_held(self, query: Node, view: View) -> Node:
         """Leave out what has been removed since, and what is indexed under its title."""

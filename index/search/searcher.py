@@ -35,13 +35,12 @@ class Searcher:
         order: Order | None,
         offset: int,
         limit: int,
-        facets: tuple[str, ...],
-        facet_size: int,
+        facets: tuple[tuple[str, int], ...],
     ) -> Page:
         """Give one page of keys, the total, and the commonest values of each facet."""
         query = self.compiler.compile(node)
-        options = {"size": facet_size, "segment_size": _FACET_VALUES_PER_SEGMENT}
-        request = {name: {"terms": {"field": name, **options}} for name in facets}
+        terms = {"segment_size": _FACET_VALUES_PER_SEGMENT}
+        request = {name: {"terms": {**terms, "field": name, "size": size}} for name, size in facets}
         # Ranking and counting are two passes over the matches, and neither holds Python's lock.
         counting = _COUNTERS.submit(self.tantivy.aggregate, query, request) if facets else None
         hits = self.hits(query, order, offset, limit)

@@ -6,8 +6,10 @@ character folds on its own, which is what lets a match be traced back to the ori
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
 from itertools import accumulate, repeat
+
+Span = tuple[int, int]
 
 _APOSTROPHES = "'`´‘’‛′ʹʻʼʽʾʿ׳＇"
 
@@ -127,10 +129,19 @@ def searchable(text: str) -> str:
     return " ".join([folded.replace("'", " "), *joined])
 
 
-def folded_ends(text: str, upto: int) -> Sequence[int]:
-    """For each character, the offset in `fold(text)` at which its folding ends, at least `upto`."""
+def trace_back(text: str, spans: list[Span]) -> list[Span]:
+    """Turn spans of `fold(text)` into spans of the text, each with its last letter's marks."""
+    if not spans or text.isascii():
+        return spans
     lengths = {character: len(_CHARACTERS[ord(character)]) for character in _beyond_ascii(text)}
     if all(length == 1 for length in lengths.values()):
-        return range(1, len(text) + 1)
-    needed = text if 0 in lengths.values() else text[: upto + 1]
-    return list(accumulate(map(lengths.get, needed, repeat(1))))
+        return spans
+    needed = text if 0 in lengths.values() else text[: max(end for _, end in spans) + 1]
+    ends = list(accumulate(map(lengths.get, needed, repeat(1))))
+    traced = []
+    for start, end in spans:
+        after = bisect_right(ends, ends[bisect_left(ends, end)])
+        while after < len(text) and re.match(_COMPLETING, _CHARACTERS[ord(text[after])]):
+            after += 1
+        traced.append((bisect_right(ends, start), after))
+    return traced

@@ -1,7 +1,7 @@
 """Find a query's words in text as the catalogue wrote it, and cut the best passage."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from whoosh.support.levenshtein import damerau_levenshtein
 
 from index.query.tree import Fuzzy, Node, Phrase, Prefix, Text, Word, sought_texts
-from index.text.folding import fold_keeping_apostrophes, folded_ends
+from index.text.folding import Span, fold_keeping_apostrophes, trace_back
 from index.text.stemming import root, stem
 
 SNIPPET_LENGTH = 240
@@ -19,8 +19,6 @@ _MATCHES_WEIGHED = 30
 
 _WORD = re.compile("[^ ']+")
 _ELIDED_WORD = re.compile("[^ ']+(?:'+[^ ']+)+")
-
-Span = tuple[int, int]
 
 
 class Snippet(NamedTuple):
@@ -36,7 +34,8 @@ _Match = tuple[int, int, int]
 def is_near(word: str, other: str, distance: int) -> bool:
     if abs(len(word) - len(other)) > distance or len(set(word) - set(other)) > distance:
         return False
-    return bool(damerau_levenshtein(word, other, limit=distance) <= distance)
+    slips: int = damerau_levenshtein(word, other, distance)  # type: ignore[no-untyped-call]
+    return slips <= distance
 
 
 class Highlighter:
@@ -48,7 +47,7 @@ class Highlighter:
         self.seeks_words = bool(self._sought)
 
     def highlights(self, text: str, stemmer: str = "en") -> list[Span]:
-        return _in_original(text, _merged(self._matches(text, stemmer)))
+        return trace_back(text, _merged(self._matches(text, stemmer)))
 
     def snippet(
         self, texts: Iterable[str], stemmer: str = "en", length: int = SNIPPET_LENGTH
@@ -67,7 +66,7 @@ class Highlighter:
             return _cut(best, [], 0, length)
         # Tracing spans back costs more the further into the text they lie.
         nearby = [span for span in spans if span[0] < focus[0] + 3 * length]
-        focus, *spans = _in_original(best, [focus, *nearby])
+        focus, *spans = trace_back(best, [focus, *nearby])
         return _cut(best, spans, focus[0], length)
 
     def _matches(self, text: str, stemmer: str) -> list[_Match]:
@@ -83,17 +82,6 @@ class Highlighter:
                 found += [(start, end, part) for start, end in islice(spans, _MATCHES_WEIGHED)]
         found.sort()
         return found
-
-
-def _in_original(text: str, spans: list[Span]) -> list[Span]:
-    """A span takes in the marks after its last letter, which fold to nothing."""
-    if not spans or text.isascii():
-        return spans
-    ends = folded_ends(text, max(end for _, end in spans))
-    return [
-        (bisect_right(ends, start), bisect_right(ends, ends[bisect_left(ends, end)]))
-        for start, end in spans
-    ]
 
 
 def _needle(sought: Text, stemmer: str) -> str:

@@ -1,4 +1,4 @@
-"""Stems of folded words, by Snowball.
+"""Stems of folded words, mostly by Snowball.
 
 Latin-script words follow their record's language; every other script has one stemmer. Nothing is
 stemmed while indexing: a search looks through the index's words for those that share a stem.
@@ -20,7 +20,7 @@ _LATIN = {
     "pt": "portuguese", "nl": "dutch", "sv": "swedish", "da": "danish", "no": "norwegian",
     "fi": "finnish", "hu": "hungarian", "ro": "romanian", "tr": "turkish",
 }  # fmt: skip
-_SNOWBALL = {**_LATIN, "el": "greek", "ru": "russian", "ar": "arabic", "ta": "tamil"}
+_SNOWBALL = {**_LATIN, "el": "greek", "ru": "russian", "ta": "tamil"}
 _SCRIPTS = (
     ("\u0370", "\u03ff", "el"),
     ("\u0400", "\u052f", "ru"),
@@ -45,16 +45,20 @@ _MARKED_ENDINGS = {
     "fr": {"ee": "e", "ees": "es", "ite": "ité", "ites": "ités"},
     "it": {"ita": "ità"},
     "ru": {"ыи": "ый", "ии": "ий", "ои": "ой", "еи": "ей"},
-    "ar": {"ه": "ة"},
 }
 
-# Snowball has no Georgian: take off the plural, a case ending and a postposition.
-_GEORGIAN_ENDING = re.compile(
-    r"(?<=\w{3})(?:ებ)?(?:ისთვის|ისგან|იდან|ამდე|[აეი]?(?:სთან|ში|ზე|ს|მა?)|ისა|ით|ად|[აეი])\b"
-)
+# Articles, with the particles that Arabic writes before them as part of the next word.
+_ARABIC_ARTICLES = ("ال", "وال", "بال", "كال", "فال", "لل", "ولل")
 
-# Articles and particles that Arabic writes as part of the next word.
-_ARABIC_PROCLITICS = ("", "ال", "وال", "بال", "كال", "فال", "لل", "ولل", "و", "ب", "ل", "ف")
+# Snowball has no Georgian, and its Arabic stems a word with an article unlike one without.
+_AFFIXES = {
+    "ka": re.compile(
+        r"(?<=\w{3})(?:ებ)?(?:ისთვის|ისგან|იდან|ამდე|[აეი]?(?:სთან|ში|ზე|ს|მა?)|ისა|ით|ად|[აეი])\b"
+    ),
+    "ar": re.compile(
+        rf"\b(?:{'|'.join(_ARABIC_ARTICLES)})(?=\w{{3}})|(?<=\w{{3}})(?:ها|ان|ات|ون|ين|يه|ه|ي)\b"
+    ),
+}
 
 _SHORTEST_STEM = 3
 
@@ -80,8 +84,8 @@ def _algorithm(stemmer: str) -> Callable[[str], list[str]]:
     """Give a function from words parted by spaces to their stems."""
     if stemmer == UNSTEMMED:
         return str.split
-    if stemmer == "ka":
-        return lambda text: _GEORGIAN_ENDING.sub("", text).split()
+    if affixes := _AFFIXES.get(stemmer):
+        return lambda text: [affixes.sub("", word) or word for word in text.split()]
 
     from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -118,7 +122,8 @@ def beginnings(folded_word: str, stemmer: str) -> tuple[str, ...]:
     if stemmer == UNSTEMMED or len(folded_word) < _SHORTEST_STEM or folded_word in _UNINFLECTED:
         return ()
     letters = root(folded_word, stemmer)
-    return tuple(p + letters for p in _ARABIC_PROCLITICS) if stemmer == "ar" else (letters,)
+    articles = _ARABIC_ARTICLES if stemmer == "ar" else ()
+    return (letters, *(article + letters for article in articles))
 
 
 def forms_among(candidates: Sequence[str], folded_word: str, stemmer: str) -> list[str]:

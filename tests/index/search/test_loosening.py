@@ -1,0 +1,65 @@
+"""A query that finds nothing is retried, and the answer says so."""
+
+import pytest
+
+from index.reading.search import matching_entries, search_records
+from index.records import Record
+
+
+@pytest.fixture
+def search(sheaf):
+    sheaf.store(
+        Record("dues", "Harbour dues at Leith", date="1914"),
+        Record("form", "Customs form for Leith"),
+        Record("letter", "Letter from Aberdeen"),
+        Record("photos", "Photographs of the dredger", types=["Image"]),
+    )
+
+    def search(query, **arguments):
+        results = search_records(sheaf.mirror, query, **arguments)
+        return results.relaxed, [hit.id[5:] for hit in results.hits], results.spellings
+
+    return search
+
+
+def test_a_typo_is_respelt_and_the_answer_says_so(sheaf, search):
+    assert search("harbuor dues") == ("near_spellings", ["dues"], {"harbuor": ["harbour"]})
+    results = search_records(sheaf.mirror, "harbuor dues")
+    assert "harbour for harbuor" in results.note
+    assert results.hits[0].title_highlights == [(0, 7), (8, 12)]
+
+
+def test_a_long_word_may_have_two_slips(search):
+    assert search("fotographs") == ("near_spellings", ["photos"], {"fotographs": ["photographs"]})
+
+
+def test_a_typo_that_makes_another_word_is_respelt(search):
+    assert search("letter form aberdeen") == ("near_spellings", ["letter"], {"form": ["from"]})
+
+
+def test_fewer_words_are_tried_last_and_keep_as_many_as_they_can(sheaf, search):
+    assert search("what are the harbour dues of Leith in winter") == ("fewer_words", ["dues"], {})
+    assert search("harbuor dues xylophone") == ("fewer_words", ["dues"], {"harbuor": ["harbour"]})
+    assert "fewer words" in search_records(sheaf.mirror, "harbour xylophone").note
+
+
+def test_loosening_never_changes_the_question(search):
+    nothing = (None, [], {})
+    assert search("1915") == search('"harbuor dues"') == search("the xylophone") == nothing
+    assert search("leith xylophone zebra quagga") == nothing
+    assert search("harbuor", filters={"type": "Image"}) == search("harbuor NOT leith") == nothing
+
+
+def test_a_query_that_finds_something_is_left_alone(search):
+    assert search("form") == (None, ["form"], {})
+
+
+def test_an_export_is_loosened_only_on_request(sheaf, search):
+    assert list(matching_entries(sheaf.mirror, "harbuor")) == []
+    assert [e.id for e in matching_entries(sheaf.mirror, "harbuor", relax=True)] == ["town:dues"]
+
+
+def test_an_empty_answer_says_what_the_mirror_covers(sheaf):
+    assert "mirror is empty" in search_records(sheaf.mirror, "xylophone").note
+    sheaf.store(Record("a", "Minutes"), Record("b", "Maps"))
+    assert "Town (town: 2 records" in search_records(sheaf.mirror, "xylophone").note
