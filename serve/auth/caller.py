@@ -40,8 +40,8 @@ ANONYMOUS = Caller()
 current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
 """None over stdio, where the caller is the operator."""
 
-keys_used: ContextVar[list[str]] = ContextVar("keys_used")
-"""The catalogues whose key the current call asked for, which its arguments need not name."""
+keys_used: ContextVar[set[str]] = ContextVar("keys_used")
+"""The catalogues whose key the current call was given, which its arguments need not name."""
 
 
 def person_of(secret: str) -> str:
@@ -59,8 +59,13 @@ def key_in_environment(catalogue: str) -> str:
 
 def staff_key(app: App, catalogue: str) -> StaffKey:
     """The caller's own key to this catalogue. It is never used to harvest."""
-    wanted = app.catalogue(catalogue)
-    keys_used.get([]).append(catalogue)
+    key = _find_key(app, app.catalogue(catalogue))
+    keys_used.get(set()).add(catalogue)
+    return key
+
+
+def _find_key(app: App, wanted: Catalogue) -> StaffKey:
+    catalogue = wanted.name
     # Someone other than the operator chose a trial's name and address.
     if wanted.trial_until is not None:
         raise UsageError(f"{catalogue} is a trial catalogue, which can only be read.")

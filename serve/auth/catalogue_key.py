@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.routing import BaseRoute
 
@@ -75,7 +76,7 @@ class KeyAuthority(Authority):
     async def bearer(self, token: str, request: Request) -> Caller:
         # A token of ours that has expired must not travel to a catalogue as if it were a key.
         if token.startswith(PREFIX):
-            grant = self.tokens.find("access", token)
+            grant = await run_in_threadpool(self.tokens.find, "access", token)
             if grant is None or not self.stands(grant.identity):
                 raise BadTokenError("The token is unknown or has expired. Sign in again.")
             return self._caller(grant.identity, grant.scopes)

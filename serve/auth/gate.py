@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from pydantic_core import from_json, to_json
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -137,7 +138,7 @@ class Gate:
     async def _visitor(self, request: Request) -> Caller:
         if request.headers.get("authorization", "").lower().startswith("bearer"):
             return await self._bearer(request)
-        session = session_of(self.authority, request)
+        session = await run_in_threadpool(session_of, self.authority, request)
         if session and (scopes := self.authority.scopes_of(session.identity)):
             return Caller(session.identity.person, scopes)
         return ANONYMOUS

@@ -84,6 +84,9 @@ class OpenIdProvider:
 
         if key := held(KEYS_FRESH_SECONDS):
             return key
+        # While one request waits for a silent provider, the others carry on.
+        if self._fetching.locked() and (key := held(KEYS_STALE_SECONDS)):
+            return key
         problem = ProviderError("The OpenID provider's keys cannot be read just now.")
         with self._fetching:
             if time.time() - self._asked_at >= REFETCH_SECONDS:

@@ -122,7 +122,7 @@ class SheafServer(MCPServer[Any]):
         if ctx.method not in CALLS:
             return await call_next(ctx)
         caller = None if ctx.request is None else ctx.request.scope.get(SCOPE_KEY, ANONYMOUS)
-        caller_token, keys_token = current_caller.set(caller), keys_used.set([])
+        caller_token, keys_token = current_caller.set(caller), keys_used.set(set())
         started = time.perf_counter()
         outcome: Outcome = "cancelled"
         try:

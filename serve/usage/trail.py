@@ -96,8 +96,8 @@ class Trail:
         return self.label(person_of(key)) if key else "local"
 
     def _catalogue(self, arguments: Mapping[str, Any]) -> str | None:
-        if used := keys_used.get(None):
-            return used[0]
+        if len(used := keys_used.get(set())) == 1:
+            return next(iter(used))
         for key, value in arguments.items():
             if key in ("catalogue", "id", "within") or key.endswith("_id"):
                 name = value.partition(":")[0] if isinstance(value, str) else ""

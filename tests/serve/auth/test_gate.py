@@ -64,6 +64,15 @@ def test_resource_templates_and_prompts_are_gated_too(sheaf, town, probes):
         assert text in rpc(site, call, EDITOR).text
 
 
+@pytest.mark.parametrize(
+    "uri", ["note://a%00b", "note://..", pytest.param("note://" + "9" * 200_000, id="long"), "", 7]
+)
+def test_an_odd_resource_address_neither_crashes_the_gate_nor_slips_past(sheaf, town, probes, uri):
+    answer = rpc(key_site(sheaf), message("resources/read", uri=uri))
+    assert answer.status_code < 500
+    assert "Note " not in answer.text
+
+
 def test_only_the_operator_grants_retention(sheaf, town, monkeypatch, tmp_path):
     sheaf("retention", "demo", tmp_path / "records.db", "--rows", 50)
     monkeypatch.setenv("SHEAF_RECORDS_DATABASE_URL", str(tmp_path / "records.db"))

@@ -21,7 +21,14 @@ from tests.serve.auth.clients import (
     rpc,
     tool,
 )
-from tests.serve.auth.keyed import ALL_TOOLSETS, EDITOR, READER, key_site, keyed_catalogue
+from tests.serve.auth.keyed import (
+    ALL_TOOLSETS,
+    EDITOR,
+    READER,
+    key_site,
+    keyed_catalogue,
+    list_catalogue,
+)
 from tests.upstreams.postgres import new_database
 from tests.upstreams.server import Response
 
@@ -57,6 +64,19 @@ def test_a_token_stands_for_the_key_and_neither_is_stored_readably(sheaf, site):
     kept = kept.encode() + sheaf.public_bytes()
     secrets = (tokens["access_token"], tokens["refresh_token"], client.credentials["client_secret"])
     assert not [secret for secret in (EDITOR, *secrets) if secret.encode() in kept]
+
+
+def test_a_token_acts_as_its_owner_on_a_real_inveniordm(sheaf, real_invenio):
+    list_catalogue(sheaf, real_invenio["url"], kind="invenio")
+    site = key_site(sheaf, ["deposit", "curate"])
+    client, keys = OAuthClient(site), real_invenio["tokens"]
+    admin, depositor = (
+        client.sign_in(keys[name], scope="deposit curate") for name in ("admin", "depositor")
+    )
+    assert (admin["scope"], depositor["scope"]) == ("read deposit curate", "read deposit")
+    renewed = client.refresh(admin).json()
+    assert "admin" in assistant_at(sheaf, site, renewed["access_token"])("whoami")["roles"]
+    assert "admin" not in assistant_at(sheaf, site, depositor["access_token"])("whoami")["roles"]
 
 
 def test_the_secret_is_generated_for_its_owner_or_supplied_and_never_weak(sheaf, town, monkeypatch):

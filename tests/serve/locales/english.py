@@ -29,7 +29,8 @@ def is_pydantics(template):
     """Whether it fits one of Pydantic's reasons for refusing an argument."""
     pattern = ".*".join(map(re.escape, template.split("{}")))
     reasons = (error["message_template_python"] for error in list_all_errors())
-    return any(re.fullmatch(pattern, text.replace("{expected_plural}", "s")) for text in reasons)
+    texts = (t.replace("{expected_plural}", "s").replace("{field_type}", "List") for t in reasons)
+    return any(re.fullmatch(pattern, text) for text in texts)
 
 
 def whole_server(home):

@@ -1,11 +1,13 @@
 import json
 from collections import Counter
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import insert
+from starlette.datastructures import State
 
 from harvest.locks import catalogue_lock
 from harvest.proposals.table import proposals
@@ -112,6 +114,15 @@ def test_a_trial_lasts_a_week_and_takes_nothing_but_an_address(sheaf, oai, publi
     assert submit(site, remove="home").status_code == 400
     assert submit(site, remove="town").status_code == 303
     assert list(App(sheaf.home).catalogues()) == ["home"]
+
+
+def test_a_new_trial_is_handed_to_the_schedule_at_once(sheaf, oai, public_loopback, monkeypatch):
+    oai.fill(1)
+    harvested = []
+    scheduler = SimpleNamespace(run_now=harvested.append)
+    monkeypatch.setattr(State, "scheduler", scheduler, raising=False)
+    submit(signed_in(sheaf), url=oai.url, name="town")
+    assert harvested == ["town"]
 
 
 def test_a_trial_whose_address_turns_private_is_not_connected_to(sheaf, oai):
