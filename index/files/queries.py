@@ -1,6 +1,6 @@
 """Reading files, documents and pages from the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
@@ -103,7 +103,7 @@ def text_of(database: Database, number: int) -> list[str]:
     return list(stream_text_of(database, number))
 
 
-def stream_text_of(database: Database, number: int) -> Iterator[str]:
+def stream_text_of(database: Database, number: int) -> Generator[str, None, None]:
     """The text of an entry's files, a page an item, up to a limit."""
     room = MAX_RECORD_CHARACTERS
     for file in files_of(database, [number]).get(number, []):
