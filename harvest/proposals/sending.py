@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from harvest.errors import UpstreamError
+from harvest.errors import BrokenPageError, UpstreamError
 from harvest.proposals.items import Item, Text, Transcription, Translation, field_of, fingerprint
 from harvest.proposals.ledger import Claim
 from harvest.proposals.links import resolved
@@ -13,6 +13,7 @@ from harvest.proposals.proposer import Proposer
 from harvest.proposals.queues import open_queue
 from harvest.proposals.queues.answers import (
     GoneError,
+    Listed,
     NoQueueError,
     NotPermittedError,
     Receipt,
@@ -112,7 +113,7 @@ class Sending:
         prints = {fingerprint(fate.item) for fate in self.fates}
         kept = self.ledger.find(people=self.proposer.people, record_id=self.entry.id)
         known = {each.fingerprint for each in kept if each.posted} & prints
-        listed = follow(self.proposer, queue) if known else queue.mine("rejected")
+        listed = follow(self.proposer, queue) if known else _rejected(queue)
         rejected = {e.likeness: e for e in listed if e.status == "rejected" and not e.may_be_cut}
         for fate in self._open():
             found = rejected.get(queue.likeness(self.entry.id, fate.item))
@@ -185,6 +186,14 @@ class Sending:
         self.ledger.change(ids, status="for_staff", posted=False, busy_until=0)
         for fate, _ in claimed:
             fate.decide("for_staff")
+
+
+def _rejected(queue: Queue) -> list[Listed]:
+    try:
+        return queue.mine("rejected")
+    except BrokenPageError:
+        # Without its review tables, AHG's listing fails with 500. Only sending tells why.
+        return []
 
 
 def _repeat_note(status: str, review_note: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from harvest.proposals.ledger import Ledger
 from harvest.proposals.proposer import Proposer
-from index.errors import UsageError
+from index.errors import SheafError, UsageError
 from serve.app import App
 from serve.auth.caller import ANONYMOUS, current_caller, staff_key
 
@@ -37,7 +37,7 @@ def identify(app: App, catalogue: str) -> Identity:
     name = keyless_name(app)
     try:
         key = staff_key(app, catalogue)
-    except UsageError as error:
+    except SheafError as error:
         return Identity((name,), "", str(error))
     return Identity(tuple(dict.fromkeys([key.person, name])), key.secret, "")
 

@@ -29,6 +29,7 @@ from serve.proposing.results import ItemResult, Proposed
 from serve.settings import why
 
 ECHOED_CHARACTERS = 100
+CSV_CHARACTERS = 8000
 NOTE_CHARACTERS = 8000
 """Shared between a call's items."""
 
@@ -188,4 +189,6 @@ def _import_file(proposer: Proposer, sending: Sending) -> tuple[str | None, str]
     except SheafError as error:
         # The items are kept by now, which an error would deny.
         return None, str(error)
+    if len(made.csv) > CSV_CHARACTERS:
+        return None, "The import file is too long to show. `sheaf proposals atom-csv` writes it."
     return made.csv, f"Staff can import `import_csv`. {made.advice}"

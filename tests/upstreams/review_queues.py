@@ -116,6 +116,8 @@ class AhgReviewQueue(ReviewQueue):
         key, thing = request.headers["X-API-Key"], self.find(slug)
         staff = role in ("editor", "contributor")
         if kind == "proposals" and staff:
+            if not self.has_tables:
+                return self.failure(500, "Base table or view not found")
             listed = self.listing(key, request.query)
             return self.success(listed) if self.may_list else self.failure(403, "Read scope")
         if kind == "taxonomies":

@@ -49,7 +49,7 @@ def bare(
 def list_all(
     catalogue: CatalogueOption = None, status: StatusOption = None, as_json: AsJson = False
 ) -> None:
-    """List everyone's proposals, newest first, with their last known outcomes."""
+    """List everyone's proposals, with their last known outcomes."""
     shown, hidden = handover.kept_proposals(App(), catalogue=catalogue, status=status)
     found = [Proposal.of(*pair) for pair in shown]
     by_status = Counter(proposal.status for proposal in found)
@@ -99,7 +99,7 @@ def atom_csv(
     reference: Annotated[str, typer.Argument(metavar="ID", help="The record's id or URL.")],
     output: Output = None,
 ) -> None:
-    """Write the one-row CSV that adds a record's waiting names and places in stock AtoM.
+    """Write stock AtoM's import file for a record's names and places.
 
     Example: sheaf proposals atom-csv town:mill-deed -o mill-deed.csv
     """
@@ -123,7 +123,7 @@ def mark(
     outcome: Annotated[Literal["accepted", "rejected"], typer.Argument(help="What staff decided.")],
     note: Annotated[str, typer.Option(help="Why, for the proposer to read.")] = "",
 ) -> None:
-    """Record what staff decided about a proposal that was kept for them."""
+    """Record what staff decided on a proposal kept for them."""
     app = App()
     kept, _ = handover.kept_proposal(app, id)
     if kept.posted or kept.status == "unsent":

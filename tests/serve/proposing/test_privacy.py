@@ -7,7 +7,9 @@ from serve.app import App
 from serve.auth.caller import Caller, current_caller
 from serve.proposing.listing import list_my_proposals
 from serve.proposing.tools import propose_description_change
+from tests.serve.auth.clients import assistant_at
 from tests.serve.proposing.calls import all_five, mine, name, relate, rescope
+from tests.serve.web.serving import start_site
 from tests.upstreams.review_queues import ANN_KEY, BEN_KEY
 
 
@@ -83,6 +85,16 @@ def test_over_http_the_operators_key_and_proposals_are_not_the_callers(sheaf, at
     finally:
         current_caller.reset(token)
     assert mine(sheaf) == ["for_staff"]
+
+
+def test_signed_in_people_propose_under_their_own_keys(sheaf, ahg):
+    site = start_site(sheaf, auth="catalogue-key")
+    ann, ben = (assistant_at(sheaf, site, key) for key in (ANN_KEY, BEN_KEY))
+    assert name(ben, ahg.id, "Moyo, Zoe")["status"] == rescope(ann, ahg.id)["status"] == "queued"
+    assert [queued.owner for queued in ahg.server.queue] == [BEN_KEY, ANN_KEY]
+    assert [p["value"] for p in ben("list_my_proposals")["proposals"]] == ["Moyo, Zoe"]
+    # The same key over stdio is the same person, with the same allowance.
+    assert name(sheaf.mcp, ahg.id, "Moyo, Ben")["allowance_left"] == 198
 
 
 def test_neither_the_key_nor_a_proposal_reaches_the_public_files(sheaf, ahg):

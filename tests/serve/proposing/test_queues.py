@@ -218,7 +218,7 @@ def test_with_read_and_propose_on_only_reads_and_the_queue_call_leave(sheaf, tow
     writers = [tool for tool in tools if not tool.annotations.read_only_hint]
     assert sorted(tool.name.partition("_")[0] for tool in writers) == ["propose"] * 5
     for tool in (tool for tool in tools if tool not in writers):
-        wanted = {name: samples[name] for name in tool.input_schema.get("required", ())}
+        wanted = {name: samples.get(name, "1") for name in tool.input_schema.get("required", ())}
         sheaf.mcp.result(tool.name, **wanted)
     assert {request.method for request in left} <= {"GET", "HEAD"}
 
