@@ -10,6 +10,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 Kind = Literal["oai", "atom", "atom-ahg", "openric", "dspace", "dspace-legacy", "invenio"]
 FilePolicy = Literal["all", "on-demand", "none"]
 
+RECHECK_HOURS = 6
+UNPACED_RATE = 20
+"""Requests a second that a catalogue with no pacing is taken to manage."""
+
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -48,6 +52,11 @@ class Catalogue(BaseModel):
     trial_until: datetime | None = Field(
         None, description="When a trial catalogue lapses. Its address must be public."
     )
+
+    @property
+    def nightly_rechecks(self) -> int:
+        """How many one-by-one checks fit into a night. More would hold up the next sweep."""
+        return max(1, round((self.rate or UNPACED_RATE) * RECHECK_HOURS * 3600))
 
     @field_validator("name")
     @classmethod

@@ -16,7 +16,8 @@ class Progress(Protocol):
     def step(self, name: str, total: int | None = None) -> None:
         """Start counting afresh, under a name such as "reading" or "checking"."""
 
-    def advance(self, done: int, total: int | None = None) -> None: ...
+    def advance(self, done: int, total: int | None = None) -> None:
+        """Count this many more as done."""
 
     def waiting(self, seconds: float) -> None: ...
 

@@ -90,12 +90,12 @@ class OcrRun:
         self.progress.step("OCR", min(total, limit or total))
         with closing(Renderer()) as self._renderer:
             scans = islice(self._scans([identifier for identifier, _ in waiting]), limit)
-            for done, failure in enumerate(side_by_side(self._read, scans, self._renderer.size), 1):
+            for failure in side_by_side(self._read, scans, self._renderer.size):
                 if failure:
                     self.left[failure] += 1
                 else:
                     self.read += 1
-                self.progress.advance(done)
+                self.progress.advance(1)
                 self.pause(0)
 
     def _scans(self, file_ids: Sequence[str]) -> Iterator[Scan]:

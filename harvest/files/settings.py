@@ -14,8 +14,8 @@ class FileSettings(BaseModel):
     file_recheck_days: float = Field(
         7,
         ge=0,
-        description="The most days between checks that a file is still public, where a catalogue "
-        "has over 1,000 files. Fewer are all checked by every harvest, as any number are with 0.",
+        description="The most days between checks that a file is still public, where checking "
+        "all would take over six hours. Otherwise, or with 0, every harvest checks all.",
     )
     ocr: bool = Field(False, description="End each harvest with OCR of new scans. Needs Tesseract.")
     ocr_languages: list[str] = Field(

@@ -20,7 +20,8 @@ from index.mirror import DAY
 from index.store.database import chunks
 from render.renderer import Renderer
 
-RECHECKS_A_RUN = 1000
+RETRIES_A_RUN = 1000
+"""Of files that are closed or unusable, and so cannot leak."""
 BARREN_PAGES = 500
 """A site whose pages have named no PDF so far is asked for this many more a run."""
 SILENT_IN_A_ROW = 5
@@ -44,13 +45,13 @@ class Visit:
 
     def run(self) -> None:
         policy = self._job.catalogue.files
-        self._recheck(files.c.state == "held")
+        self._recheck(files.c.state == "held", self._job.catalogue.nightly_rechecks)
         if self._job.catalogue.kind == "oai":
             self._read_landing_pages()
         if policy == "all":
             self._fetch_wanted()
         if policy != "none":
-            self._recheck(files.c.state.in_(["refused", "failed"]))
+            self._recheck(files.c.state.in_(["refused", "failed"]), RETRIES_A_RUN)
             self._retry_closed()
 
     def check(self, file: File) -> Outcome:
@@ -59,7 +60,7 @@ class Visit:
             return self.fetcher.recheck(file)
         return self.fetcher.fetch(file)
 
-    def _recheck(self, state: ColumnElement[bool]) -> None:
+    def _recheck(self, state: ColumnElement[bool], at_least: int) -> None:
         """Take those longest unchecked: the night's share, and all that are overdue."""
         unchecked = self._ours, state, files.c.checked_at < self._started
         if not (total := queries.count_files(self._database, *unchecked)):
@@ -68,7 +69,7 @@ class Visit:
             self._database, *unchecked, files.c.checked_at < self._overdue
         )
         share = math.ceil(total / max(self._job.settings.file_recheck_days, 1))
-        count = total if self._job.full else min(total, max(RECHECKS_A_RUN, share, overdue))
+        count = total if self._job.full else min(total, max(at_least, share, overdue))
         self._work("checking files", self.check, self._queue(unchecked, count), count)
 
     def _fetch_wanted(self) -> None:
@@ -88,7 +89,7 @@ class Visit:
             )
 
     def _retry_closed(self) -> None:
-        mirror, limit = self._job.mirror, 2**31 if self._job.full else RECHECKS_A_RUN
+        mirror, limit = self._job.mirror, 2**31 if self._job.full else RETRIES_A_RUN
         if closed := withheld.closed_before(mirror, self._job.catalogue.name, self._started, limit):
             self._work("checking closed files", self.fetcher.reopen, iter(closed), len(closed))
 
@@ -128,7 +129,7 @@ class Visit:
             fruitful = fruitful or bool(found)
             if found is None and job.client.allows(entry.record.url):
                 job.notes["Landing pages that robots.txt forbids"] += 1
-            job.progress.advance(done + 1)
+            job.progress.advance(1)
 
     def _queue(self, conditions: Sequence[ColumnElement[bool]], count: int) -> Iterator[File]:
         """A file that has been dealt with no longer meets the conditions."""
@@ -150,9 +151,9 @@ class Visit:
         threads = self._job.catalogue.connections + self._renderer.size
         indexed_at = time.monotonic()
         with closing(side_by_side(work, queue, threads)) as outcomes:
-            for done, outcome in enumerate(outcomes, 1):
+            for outcome in outcomes:
                 self._count(outcome)
-                self._job.progress.advance(done)
+                self._job.progress.advance(1)
                 if self._gave_up:
                     break
                 if time.monotonic() - indexed_at > INDEX_SECONDS:

@@ -21,7 +21,6 @@ from harvest.sources.oai.repository import set_names
 from index.records import Item, Record
 
 OVERLAP = timedelta(days=2)
-RECHECKS_A_NIGHT = 1000
 MAX_RECHECK_DAYS = 30
 ITEMS_A_BATCH = 10
 """Each costs a request, so progress is saved more often than once an OAI-PMH page."""
@@ -142,7 +141,7 @@ class LegacyDSpaceSource(Source):
         if not (start or resume):
             self._listed_all = True
             # OAI-PMH goes on listing an item that is deleted, so only its page can tell.
-            nights = len(self._listed) / RECHECKS_A_NIGHT
+            nights = len(self._listed) / self.catalogue.nightly_rechecks
             self.recheck_days = min(nights, MAX_RECHECK_DAYS) if nights > 1 else 0
 
     def _nominations(self, page: Page) -> Batch:

@@ -160,7 +160,7 @@ def test_files_set_aside_go_after_seven_days(sheaf, vanished):
 
 
 def test_many_files_are_rechecked_in_turn_unless_the_run_is_full(sheaf, library, monkeypatch):
-    monkeypatch.setattr("harvest.files.visit.RECHECKS_A_RUN", 2)
+    monkeypatch.setattr("harvest.catalogue.Catalogue.nightly_rechecks", 2)
     paths = [library.deposit(f"Paper {number}", ["herring"]).path for number in range(4)]
     sheaf("harvest")
     nights = []

@@ -9,7 +9,6 @@ from lxml import etree
 from harvest.reply import Reply
 from harvest.source import Visibility
 from harvest.sources.dspace.handles import handle_in
-from harvest.sources.dspace_legacy import source
 from harvest.sources.dspace_legacy.pages import VisitorPage, file_key
 from harvest.sources.dspace_legacy.records import Listed, listed_in, read_item
 from harvest.sources.oai.lists import headers_of
@@ -185,7 +184,7 @@ def test_edit_that_the_index_learns_of_late_is_not_missed(sheaf, library):
 
 
 def test_large_library_spreads_its_rechecks_and_reads_edits_in_bulk(sheaf, library, monkeypatch):
-    monkeypatch.setattr(source, "RECHECKS_A_NIGHT", 10)
+    monkeypatch.setattr("harvest.catalogue.Catalogue.nightly_rechecks", 10)
     items = [library.content.item(f"Ledger {number}") for number in range(30)]
     harvested(sheaf, library)
     for item in items[:5]:
