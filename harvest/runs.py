@@ -33,7 +33,7 @@ def harvest(
         progress = progress_for(catalogue.name)
         client = Client(catalogue, settings, on_wait=progress.waiting)
         jobs.append(Job(mirror, catalogue, settings, client, progress, full, limit))
-    indexer = Indexer(mirror.home)
+    indexer = Indexer(mirror)
     finished = _run_all(jobs, indexer)
     reports = [
         finished.get(job.catalogue.name)

@@ -1,5 +1,6 @@
 """One home folder's mirror, as every reader and the harvest see it."""
 
+import copy
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -8,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from index.errors import NotFoundError, UsageError
 from index.store.catalogues import CatalogueState, catalogue_states
-from index.store.database import Database
+from index.store.database import Database, Lock
 from index.store.entries import Entry, Store
-from index.store.private import open_private
+from index.store.opening import open_database
 
 if TYPE_CHECKING:
     from index.search.records import RecordIndex
@@ -22,24 +23,44 @@ MAX_ID_LENGTH = 2000
 class Mirror:
     """Safe to share between threads. Any number of processes may open the same home."""
 
-    def __init__(self, home: Path, *, max_age_days: float | None = None) -> None:
+    def __init__(
+        self,
+        home: Path,
+        *,
+        max_age_days: float | None = None,
+        database_url: str | None = None,
+        search_url: str | None = None,
+    ) -> None:
         home.mkdir(parents=True, exist_ok=True)
         self.home = home
         self.max_age_days = max_age_days
-        self.database = Database(home / "mirror.db", "mirror")
+        self.database_url = database_url
+        self.search_url = search_url
+        self.shared = database_url is not None
+        """Whether the store is in PostgreSQL, where other nodes use it too."""
+        self.database = open_database(home, database_url, "mirror")
         self.store = Store(self.database)
         self.on_read: Callable[[Entry], None] = lambda entry: None
         """Told of each entry that `find` returns. It must not keep the reader waiting."""
 
     @cached_property
     def private(self) -> Database:
-        return open_private(self.home / "private.db")
+        return open_database(self.home, self.database_url, "private")
 
     @cached_property
     def index(self) -> "RecordIndex":
         from index.search.records import RecordIndex
 
         return RecordIndex(self.home / "search", self.store)
+
+    def fenced(self, lock: Lock) -> "Mirror":
+        """This mirror, but refusing to write once the lock is lost."""
+        if not self.shared:
+            return self
+        twin = copy.copy(self)
+        twin.database, twin.private = self.database.fenced(lock), self.private.fenced(lock)
+        twin.store = Store(twin.database)
+        return twin
 
     def catalogues(self) -> dict[str, CatalogueState]:
         """Every catalogue, withheld or not."""

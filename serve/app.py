@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from harvest.catalogue import Catalogue
 from index.errors import UsageError
+from serve.cluster_settings import revealed
 from serve.settings import FILE_NAME, default_home, load_settings
 
 if TYPE_CHECKING:
@@ -32,7 +33,12 @@ class App:
     def mirror(self) -> "Mirror":
         from index.mirror import Mirror
 
-        return Mirror(self.home, max_age_days=self.settings.max_age if self.over_http else None)
+        return Mirror(
+            self.home,
+            max_age_days=self.settings.max_age if self.over_http else None,
+            database_url=revealed(self.settings.database_url),
+            search_url=revealed(self.settings.search_url),
+        )
 
     def catalogues(self) -> dict[str, Catalogue]:
         """The catalogues in `sheaf.toml` now, so that a running server needs no restart."""

@@ -16,6 +16,7 @@ from harvest.proposals.settings import ProposalSettings
 from harvest.settings import RunSettings
 from index.errors import UsageError
 from serve.auth.settings import AuthSettings
+from serve.cluster_settings import ClusterSettings
 from serve.retention.settings import RetentionSettings
 from serve.web.settings import WebSettings
 
@@ -26,6 +27,7 @@ MAX_FILE_BYTES = 4 * 2**20
 
 
 class Settings(
+    ClusterSettings,
     RetentionSettings,
     DepositSettings,
     ProposalSettings,

@@ -29,8 +29,37 @@ def own_home(tmp_path, monkeypatch):
     pacer_for.cache_clear()
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgresql", action="store_true", help="Put every test's store on PostgreSQL."
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_stores: runs on SQLite and on PostgreSQL")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_stores"):
+        metafunc.parametrize("store", ["sqlite", "postgresql"], indirect=True)
+
+
 @pytest.fixture
-def sheaf(tmp_path):
+def store(request, own_home, monkeypatch):
+    """The engine under `sheaf`. PostgreSQL comes as an empty database in SHEAF_DATABASE_URL."""
+    usual = "postgresql" if request.config.getoption("--postgresql") else "sqlite"
+    if (engine := getattr(request, "param", usual)) == "sqlite":
+        yield engine
+        return
+    from tests.upstreams.postgres import new_database
+
+    with new_database(request.getfixturevalue("postgres_url")) as url:
+        monkeypatch.setenv("SHEAF_DATABASE_URL", url)
+        yield engine
+
+
+@pytest.fixture
+def sheaf(tmp_path, store):
     with Sheaf(tmp_path / "home") as driver:
         yield driver
 

@@ -3,6 +3,7 @@
 import gc
 import io
 import json
+import os
 import subprocess
 import sys
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
@@ -94,8 +95,6 @@ class Sheaf(ExitStack):
     def assistant(self, *, stdio=False, **options):
         """Connect a new MCP client, in memory or to a real `sheaf mcp` process."""
         if stdio:
-            import os
-
             from mcp import StdioServerParameters
 
             program, *arguments = [*COMMAND, "mcp"]
@@ -128,12 +127,20 @@ class Sheaf(ExitStack):
             return set(connection.exec_driver_sql("SELECT id FROM records").scalars())
 
     def public_bytes(self):
-        """Everything on disk but the owner's private database."""
+        """Everything on disk but the private database, and PostgreSQL's public rows."""
         files = [path for path in self.home.rglob("*") if path.is_file()]
         # Closing a file drops this process's locks on it, so another process does the reading.
         script = "import sys\nfor p in sys.argv[1:]: sys.stdout.buffer.write(open(p, 'rb').read())"
         public = [path for path in files if not path.name.startswith("private.db")]
-        return subprocess.check_output([sys.executable, "-IS", "-c", script, *public])
+        on_disk = subprocess.check_output([sys.executable, "-IS", "-c", script, *public])
+        return on_disk + (self._public_rows() if "SHEAF_DATABASE_URL" in os.environ else b"")
+
+    def _public_rows(self):
+        with self.mirror.database.reading() as connection:
+            rows = connection.exec_driver_sql
+            tables = rows("SELECT tablename FROM pg_tables WHERE schemaname = 'sheaf'").scalars()
+            found = [rows(f"SELECT * FROM {table}").all() for table in tables.all()]
+        return " ".join(str(value) for table in found for row in table for value in row).encode()
 
 
 def _written(stream):

@@ -1,5 +1,6 @@
 """Bringing a database up to this version's layout, with Alembic."""
 
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
+# Alembic keeps its state in module globals.
+_alembic = threading.Lock()
+
 
 def upgrade(database: "Database", migrations: str) -> None:
     """Run the missing migrations in one transaction. Alembic is imported only if there are any."""
@@ -22,23 +26,18 @@ def upgrade(database: "Database", migrations: str) -> None:
     if current == known[-1]:
         return
     if current is not None and current not in known:
-        raise SheafError(f"{database.path} was written by a newer Sheaf. Upgrade to open it.")
+        raise SheafError(f"{database.label} was written by a newer Sheaf. Upgrade to open it.")
 
     from alembic import command
     from alembic.config import Config
-    from filelock import FileLock
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     config.set_main_option("path_separator", "newline")
     config.set_main_option("version_locations", str(folder).replace("%", "%%"))
-    # Alembic keeps its state in module globals, and a change of journal mode does not wait.
-    with FileLock(database.path.with_name("upgrade.lock")):
-        with database.reading() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        with database.writing() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+    with _alembic, database.upgrading() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
 
 
 def _revision(connection: Connection) -> str | None:

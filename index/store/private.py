@@ -1,8 +1,7 @@
-"""`private.db`, and what the harvest keeps there: takedowns and records set aside."""
+"""What the harvest keeps in the private database: takedowns and records set aside."""
 
 import time
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import json
@@ -45,13 +44,6 @@ set_aside = Table(
     Column("expires_at", Double, nullable=False),
     Column("item", LargeBinary, nullable=False),
 )
-
-
-def open_private(path: Path) -> Database:
-    # SQLite gives its log the same permissions as the database.
-    if not path.exists():
-        path.touch(mode=0o600)
-    return Database(path, "private")
 
 
 class Takedown(NamedTuple):

@@ -1,11 +1,9 @@
-"""Overwriting what is left in `mirror.db` of anything that was removed or replaced."""
+"""Overwriting what is left in the store of anything that was removed or replaced."""
 
 from sqlalchemy import select, update
 
 from index.store.database import Database
 from index.store.tables import state
-
-QUICK_REWRITE_BYTES = 64 * 2**20
 
 
 def scrub(database: Database, *, quick: bool = False) -> bool:
@@ -14,7 +12,7 @@ def scrub(database: Database, *, quick: bool = False) -> bool:
         unscrubbed = connection.execute(select(state.c.unscrubbed)).scalar_one()
     if not unscrubbed:
         return True
-    rewrite = not quick or database.path.stat().st_size < QUICK_REWRITE_BYTES
+    rewrite = not quick or database.is_quick_to_rewrite()
     if not database.scrub(rewrite=rewrite):
         return False
     if rewrite:

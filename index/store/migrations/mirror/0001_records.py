@@ -46,6 +46,43 @@ CREATE VIEW authorities AS SELECT
 FROM entries WHERE entity != 'record'
 """
 
+# The same views on PostgreSQL, whose JSON operators refuse an escaped NUL anywhere in a text.
+POSTGRESQL_VIEWS = r"""
+CREATE FUNCTION fields(body text) RETURNS jsonb LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(body, '\\', '\u005c'), '\u0000', '\ufffd')::jsonb;
+
+CREATE VIEW records AS SELECT
+    id, catalogue,
+    fields(body) ->> 'title' AS title,
+    fields(body) ->> 'date' AS date,
+    year_from, year_to,
+    fields(body) -> 'creators' AS creators,
+    fields(body) -> 'subjects' AS subjects,
+    fields(body) -> 'places' AS places,
+    (SELECT string_agg(value, E'\n\n')
+        FROM jsonb_array_elements_text(fields(body) -> 'descriptions')) AS description,
+    fields(body) -> 'types' AS types,
+    fields(body) -> 'languages' AS languages,
+    fields(body) -> 'rights' AS rights,
+    fields(body) -> 'collections' AS collections,
+    fields(body) -> 'identifiers' AS identifiers,
+    fields(body) ->> 'reference_code' AS reference_code,
+    fields(body) ->> 'level' AS level,
+    parent_id, position,
+    fields(body) ->> 'url' AS url,
+    to_timestamp(floor(added_at)) AS added_at,
+    to_timestamp(floor(changed_at)) AS changed_at
+FROM entries WHERE entity = 'record';
+
+CREATE VIEW authorities AS SELECT
+    id, catalogue, entity AS type,
+    fields(body) ->> 'title' AS name,
+    fields(body) -> 'other_titles' AS other_names,
+    fields(body) ->> 'date' AS dates,
+    fields(body) ->> 'url' AS url
+FROM entries WHERE entity != 'record'
+"""
+
 
 def upgrade() -> None:
     state = op.create_table(
@@ -121,5 +158,8 @@ def upgrade() -> None:
         sa.Column("catalogue", sa.Text),
         sa.Column("removed_at", sa.Double, nullable=False),
     )
-    op.execute(RECORDS_VIEW)
-    op.execute(AUTHORITIES_VIEW)
+    if op.get_bind().dialect.name == "postgresql":
+        op.get_bind().exec_driver_sql(POSTGRESQL_VIEWS)
+    else:
+        op.execute(RECORDS_VIEW)
+        op.execute(AUTHORITIES_VIEW)
