@@ -178,6 +178,14 @@ def test_files_beyond_an_embedded_page_are_listed(sheaf, dspace, embeds):
         assert connection.exec_driver_sql("SELECT count(*) FROM files").scalar() == 105
 
 
+def test_file_altered_by_a_citation_cover_page_is_reported_and_not_stored(sheaf, dspace):
+    dspace.content.item("Thesis", pdf=PDF)
+    covered = Response(text_pdf(["Please cite this thesis.", "The dredger sank off the pier."]))
+    dspace.fail(lambda request: request.path.endswith("/content"), covered)
+    assert any("checksum" in note for note in harvested(sheaf, dspace)["notes"])
+    assert sheaf.mcp("search_pages", query="dredger")["total"] == 0
+
+
 def test_person_entity_is_an_authority_that_leaves_when_hidden(sheaf, dspace):
     names = [("person.familyName", "Okafor"), ("person.givenName", "Mei")]
     author = dspace.content.item("", fields=[*names, ("dspace.entity.type", "Person")])

@@ -7,9 +7,10 @@ from hypothesis import given
 from harvest.sources.invenio import records, search
 from serve.app import App
 from tests.harvest.sources.damage import damaged
+from tests.render.pdfs import text_pdf
 from tests.upstreams.contract import night
 from tests.upstreams.invenio import FakeInvenio, error, person
-from tests.upstreams.server import Request, Response
+from tests.upstreams.server import FakeServer, Request, Response
 
 SITE = "https://rdm.example.org"
 
@@ -196,6 +197,23 @@ def test_files_keep_checksums_and_odd_names_and_skip_hidden_ones(rdm):
         == f"{SITE}/api/records/{record.id}/files/%E8%AB%96%E6%96%87%201%2F2%3F.pdf/content"
     )
     assert (file.name, file.size, file.checksum[:4]) == ("論文 1/2?.pdf", 5, "md5:")
+
+
+def test_file_in_a_bucket_is_fetched_only_by_redirect_to_a_trusted_host(sheaf, rdm):
+    pdf = text_pdf(["The dredger sank off the pier."])
+    rdm.publish("Redirected", files={"a.pdf": pdf})
+    rdm.publish("Named in the body", files={"b.pdf": pdf})
+    with FakeServer() as bucket:
+        bucket.answer = lambda _request: Response(pdf)
+        moved = Response(status=302, headers={"Location": f"{bucket.origin}/a"})
+        rdm.fail(lambda request: "a.pdf" in request.path, moved)
+        rdm.fail(lambda request: "b.pdf" in request.path, Response(f"{bucket.origin}/b"))
+        sheaf.add(rdm.origin)
+        assert any(bucket.origin in note for note in night(sheaf)["notes"])
+        assert not bucket.requests
+        sheaf.configure(file_hosts=[bucket.origin])
+        assert night(sheaf)["files"] == 1
+        assert {request.path for request in bucket.requests} == {"/a"}
 
 
 def test_only_identified_names_become_authorities(rdm):
