@@ -1,0 +1,1 @@
+"""`sheaf doctor`: checks of an installation, and of a deployed server from outside."""
