@@ -1,0 +1,1 @@
+"""`sheaf backup` and `sheaf restore`, for a home whose store is embedded."""
