@@ -18,6 +18,7 @@ from harvest.sources import source_class
 from index.errors import SheafError
 from index.mirror import DAY
 from index.store.catalogues import enrol, set_state
+from index.store.cluster import note_run_ended, note_run_started
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def harvest_catalogue(job: Job, on_stored: Callable[[int], None]) -> Report:
     started = time.time()
     report = Report(catalogue=job.catalogue.name)
     try:
-        with catalogue_lock(job.mirror.home, job.catalogue.name):
+        with catalogue_lock(job.mirror, job.catalogue.name) as job.mirror:
             run = _Run(job, started)
             try:
                 report.complete = run.go(on_stored) and not job.problems
@@ -67,6 +68,8 @@ class _Run:
         self.started = started
         catalogue = job.catalogue
         title = catalogue.title or catalogue.name
+        if job.mirror.shared and job.limit is None:
+            note_run_started(job.mirror.private, catalogue.name)
         self.state = enrol(
             job.mirror.database, catalogue.name, title, catalogue.url, catalogue.kind
         )
@@ -97,6 +100,8 @@ class _Run:
         else:
             stopped = "The last run stopped at its --limit."
             self._save(error=" ".join(dict.fromkeys(self.job.problems)) or stopped)
+        if self.job.mirror.shared:
+            note_run_ended(self.job.mirror.private, self.job.catalogue.name)
         return self.job.mirror.catalogue(self.job.catalogue.name).records
 
     def _plan(self) -> None:

@@ -10,6 +10,7 @@ from harvest.files.step import scrub_page_index, tidy_files
 from harvest.locks import catalogue_lock
 from index.errors import NotFoundError, SheafError
 from index.mirror import Mirror
+from index.store.cluster import note_run_ended
 from index.store.database import chunks
 from index.store.holdings import Holdings
 from index.store.private import SetAside, Takedown, Takedowns
@@ -33,7 +34,7 @@ def settle(mirror: Mirror, *, quick: bool = False) -> None:
         )
 
 
-def _erase(mirror: Mirror) -> None:
+def erase(mirror: Mirror) -> None:
     """What the operator takes down leaves the indexes' files too, whatever that costs."""
     settle(mirror)
     mirror.index.scrub()
@@ -55,7 +56,7 @@ def withdraw(mirror: Mirror, reference: str) -> Withdrawn:
         below = select(entries.c.part_of).where(entries.c.parent_id == entry.id)
         left = sum(whole != entry.id for whole in writer.connection.scalars(below))
         writer.remove([entry.id])
-    _erase(mirror)
+    erase(mirror)
     return Withdrawn(entry.id, left)
 
 
@@ -78,18 +79,19 @@ def undo_withdrawal(mirror: Mirror, reference: str) -> Takedown:
 def remove_catalogue(mirror: Mirror, name: str) -> int:
     """Remove all that was harvested from a catalogue. Takedowns stay. Returns the record count."""
     holdings, removed = Holdings(mirror.store, name), 0
-    with catalogue_lock(mirror.home, name):
-        with mirror.database.writing() as connection:
+    with catalogue_lock(mirror, name) as locked:
+        with locked.database.writing() as connection:
             # If this is cut short, a later harvest must not take the remainder for the whole.
             connection.execute(update(catalogues).where(catalogues.c.name == name).values(scope=""))
         for chunk in chunks(sorted(holdings.numbers(), reverse=True), 5000):
-            with writing(mirror.database, name) as writer:
+            with writing(locked.database, name) as writer:
                 writer.remove([entry.id for entry in mirror.store.by_number(chunk)], counted=False)
             removed += writer.tally["removed"]
-        with mirror.database.writing() as connection:
+        with locked.database.writing() as connection:
             connection.execute(delete(catalogues).where(catalogues.c.name == name))
             counted = update(removals).where(removals.c.catalogue == name)
             connection.execute(counted.values(catalogue=None))
-        SetAside(mirror.private, name).expire(before=inf)
-    _erase(mirror)
+        SetAside(locked.private, name).expire(before=inf)
+        note_run_ended(locked.private, name)
+    erase(mirror)
     return removed

@@ -11,7 +11,7 @@ from index.errors import NotFoundError, UsageError
 from index.store.catalogues import CatalogueState, catalogue_states
 from index.store.database import Database, Lock
 from index.store.entries import Entry, Store
-from index.store.opening import open_database
+from index.store.opening import open_private, open_public
 
 if TYPE_CHECKING:
     from index.search.records import RecordIndex
@@ -38,14 +38,14 @@ class Mirror:
         self.search_url = search_url
         self.shared = database_url is not None
         """Whether the store is in PostgreSQL, where other nodes use it too."""
-        self.database = open_database(home, database_url, "mirror")
+        self.database = open_public(home, database_url)
         self.store = Store(self.database)
         self.on_read: Callable[[Entry], None] = lambda entry: None
         """Told of each entry that `find` returns. It must not keep the reader waiting."""
 
     @cached_property
     def private(self) -> Database:
-        return open_database(self.home, self.database_url, "private")
+        return open_private(self.home, self.database_url)
 
     @cached_property
     def index(self) -> "RecordIndex":

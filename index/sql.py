@@ -17,14 +17,18 @@ _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION}
 _READS |= {sqlite3.SQLITE_RECURSIVE}
 _SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list", "foreign_key_list"}
 _SCHEMA_PRAGMAS |= {"index_list", "index_info", "index_xinfo"}
-_ONLY_READS = "Only a query that reads the mirror is allowed. For a copy of your own to change, "
-_ONLY_READS += "run `sheaf snapshot FILE`."
+ONLY_READS = "Only a query that reads the mirror is allowed. For a copy of your own to change, "
+ONLY_READS += "run `sheaf snapshot FILE`."
 
 
 class Rows(NamedTuple):
     columns: list[str]
     rows: Iterator[tuple[object, ...]]
     """Blobs come as hexadecimal text."""
+
+
+def too_slow(seconds: float) -> SheafError:
+    return SheafError(f"The query ran for over {seconds:g} s. Narrow it, or raise --timeout.")
 
 
 class _Guard:
@@ -63,10 +67,9 @@ class _Guard:
         message = str(error).rstrip(".")
         if message == "interrupted":
             # SQLite swallows a Ctrl-C that arrives in `is_late`.
-            late = f"The query ran for over {self.seconds:g} s. Narrow it, or raise --timeout."
-            return SheafError(late) if self.is_late() else KeyboardInterrupt()
+            return too_slow(self.seconds) if self.is_late() else KeyboardInterrupt()
         if self.refused or "because it is a view" in message:
-            return UsageError(_ONLY_READS)
+            return UsageError(ONLY_READS)
         hint = " Start from `records` or `authorities`." if "no such table" in message else ""
         if "no such column" in message:
             hint = " List the columns with: PRAGMA table_info(records)"

@@ -23,6 +23,9 @@ class ClusterSettings(BaseModel):
         description="Keep the search index in OpenSearch, at https://USER:PASSWORD@HOST:9200. "
         "Prefer the variable when it holds a password.",
     )
+    harvester: bool = Field(
+        True, description="Whether `sheaf serve` runs scheduled harvests on this node."
+    )
 
     @field_validator("database_url", "database_reader_url")
     @classmethod

@@ -37,7 +37,7 @@ def status(app: App) -> Status:
     for view in listed.catalogues:
         timetable = timetable_of(configured[view.name]) if view.name in configured else None
         next_run = timetable.next_after(datetime.now(UTC)) if timetable else None
-        state, running = states[view.name], is_being_harvested(app.home, view.name)
+        state, running = states[view.name], is_being_harvested(mirror, view.name)
         killed = state.attempted_at is not None and not (state.complete or running)
         rows.append(
             CatalogueStatus(

@@ -15,13 +15,23 @@ FILE_NAME = "secret.key"
 
 def derived_key(app: App, purpose: str) -> bytes:
     supplied = app.settings.auth_secret
-    secret = supplied.get_secret_value().encode() if supplied else _stored(app.home / FILE_NAME)
+    if supplied:
+        secret = supplied.get_secret_value().encode()
+    else:
+        secret = _shared(app) if app.settings.database_url else _stored(app.home / FILE_NAME)
     return hmac.digest(secret, purpose.encode(), "sha256")
 
 
 def owner_only(path: str, flags: int) -> int:
     """An `opener` for `open`."""
     return os.open(path, flags, 0o600)
+
+
+@lru_cache(maxsize=1)
+def _shared(app: App) -> bytes:
+    from index.store.cluster import shared_secret
+
+    return shared_secret(app.mirror.private).encode()
 
 
 @lru_cache(maxsize=16)

@@ -35,6 +35,9 @@ COMMANDS = {
     "ocr": "Read scanned pages that have no text.",
     "proposals": "List and export proposals.",
     "retention": "Ask a records database what is due for archiving.",
+    "backup": "Write a consistent copy of this home to a folder.",
+    "restore": "Put a backup back, keeping later takedowns.",
+    "migrate": "Move this mirror into PostgreSQL, for several machines.",
     "doctor": "Check this installation, or a deployed server.",
 }
 

@@ -28,7 +28,7 @@ def run() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("schedules").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    scheduler = Scheduler(app.home, app.catalogues, sheaf_command())
+    scheduler = Scheduler(app.mirror, app.catalogues, sheaf_command())
     scheduler.start()
     print("Running the schedule. `sheaf status` shows the next runs. Ctrl-C stops.", flush=True)
     with suppress(KeyboardInterrupt):

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from typing import Annotated
 
@@ -9,16 +10,18 @@ from index.export.json_lines import json_array
 from index.export.spreadsheet import csv_lines
 from index.reading.common import shorten
 from index.sql import Rows, run_query
+from index.store.sqlite import SqliteDatabase
 from serve.app import App
 from serve.cli.output import AsJson, complain, say, table
 from serve.cli.streaming import stream
+from serve.cluster_settings import revealed
 
 TABLE_ROWS = 1000
 TABLE_CELL_CHARACTERS = 100
 
 
 def command(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="One SQLite SELECT statement.")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT statement.")],
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV instead of a table.")] = False,
     as_json: AsJson = False,
     timeout: Annotated[
@@ -31,13 +34,29 @@ def command(
     """
     if as_csv and as_json:
         raise UsageError("Choose --csv or --json, not both.")
-    with run_query(App().mirror.database.path, query, seconds=timeout) as result:
+    with _run(App(), query, timeout) as result:
         if as_csv:
             stream(csv_lines(chain([result.columns], result.rows)))
         elif as_json:
             stream(json_array(_objects(result)))
         else:
             _show_table(result)
+
+
+def _run(app: App, query: str, seconds: float) -> AbstractContextManager[Rows]:
+    database = app.mirror.database
+    if isinstance(database, SqliteDatabase):
+        return run_query(database.path, query, seconds=seconds)
+    if (url := revealed(app.settings.database_reader_url)) is None:
+        raise UsageError(
+            "Sheaf's own PostgreSQL role can read private data, so it runs no query of yours. "
+            "Set SHEAF_DATABASE_READER_URL to a read-only role, or query a `sheaf snapshot`."
+        )
+    from index import sql_postgres
+
+    # Opening it makes sure that there is a private schema to check the role against.
+    app.mirror.private.close()
+    return sql_postgres.run_query(url, query, seconds=seconds)
 
 
 def _objects(result: Rows) -> Iterator[dict[str, object]]:

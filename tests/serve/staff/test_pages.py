@@ -139,7 +139,7 @@ def test_a_trial_lapses_with_its_data_where_only_harvests_run(sheaf, oai):
     sheaf.add(oai.url)
     sheaf("harvest")
     sheaf.configure(trial_until=datetime.now(UTC) - timedelta(seconds=1))
-    with catalogue_lock(sheaf.home, "town"):
+    with catalogue_lock(sheaf.mirror, "town"):
         lapse(App(sheaf.home))
     assert sheaf.held()
     sheaf("harvest", code=None)
