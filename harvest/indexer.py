@@ -49,7 +49,7 @@ def _follow(home: Path) -> None:
     if not (line := sys.stdin.buffer.readline()):
         return
     # Standard input closes when the harvest ends, however it ends.
-    waiting = threading.Thread(target=sys.stdin.buffer.raw.read, daemon=True)  # type: ignore[attr-defined]
+    waiting = threading.Thread(target=sys.stdin.buffer.raw.read, daemon=True)  # type: ignore[union-attr]
     waiting.start()
     try:
         Mirror(home, **json.loads(line)).index.follow(lambda: not waiting.is_alive())
