@@ -7,8 +7,8 @@ from pydantic import Field, WithJsonSchema
 
 from index.reading.common import Result, Summary
 
-# Hits leave out what they lack, and spans are not typed number by number: assistants pay for
-# every field, and clients check each one against the schema.
+# Hits leave out what they lack, and the schema types no span or facet value one by one:
+# assistants pay for every field, and clients check each against the schema.
 Spans = Annotated[list[tuple[int, int]], WithJsonSchema({"type": "array"})]
 
 
@@ -44,9 +44,9 @@ class AuthorityHit(Hit):
 
 
 class FacetValue(Result):
-    value: str = Field(description="What to give in `filters`.")
+    value: str
     count: int
-    name: str = Field(default="", exclude_if=not_, description="For a code: English for en.")
+    name: str = Field(default="", exclude_if=not_)
 
     @property
     def label(self) -> str:
@@ -67,7 +67,10 @@ class Answer(Result):
 
 class RecordResults(Answer):
     hits: list[RecordHit]
-    facets: dict[str, list[FacetValue]]
+    facets: dict[str, Annotated[list[FacetValue], WithJsonSchema({"type": "array"})]] = Field(
+        description="Each facet's commonest values, as {value, count}, with a `name` for a "
+        "language's code. Give a value in `filters` to narrow the search."
+    )
 
 
 class AuthorityResults(Answer):

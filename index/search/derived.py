@@ -21,7 +21,7 @@ from index.store.entries import Store
 
 T = TypeVar("T")
 
-SHARED_VERSION = 2
+SHARED_VERSION = 3
 """Raise it when folding or the fields of every layout change."""
 
 WRITER_BYTES = 120_000_000

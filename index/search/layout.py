@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from hashlib import blake2b
+from hashlib import blake2s
 from typing import Any, NamedTuple
 
 import tantivy
@@ -16,7 +16,8 @@ STEMMER = "stemmer"
 VOCABULARY = "vocabulary"
 FACET_LABELS = "facet_labels"
 
-FACET_KEY_DIGITS = 14
+FACET_KEY_DIGITS = 13
+"""In hexadecimal. Aggregations take bounds as floats, which hold 53 bits exactly."""
 _MAX_LABEL = 300
 _SORT_ONLY = "sort_only"
 
@@ -79,9 +80,7 @@ def facet_term(facet: str, label: str) -> tuple[int, str]:
     """
     label = label[:_MAX_LABEL]
     plain = unicodedata.normalize("NFC", label.casefold()).rstrip(" .,;:،")
-    digest = blake2b(
-        f"{facet}:{plain}".encode(errors="replace"), digest_size=FACET_KEY_DIGITS // 2
-    ).hexdigest()
+    digest = blake2s(f"{facet}:{plain}".encode(errors="replace")).hexdigest()[:FACET_KEY_DIGITS]
     return int(digest, 16), digest + label
 
 

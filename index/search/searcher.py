@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, cast
 
 import tantivy
 
-from index.query.tree import EVERYTHING, Has, Node, all_of
+from index.query.tree import EVERYTHING, Node
 from index.search.compiling import Compiler
 from index.search.engine import Order
 from index.search.layout import FACET_KEY_DIGITS, KEY, Layout
 
-_FACET_VALUES_PER_SEGMENT = 3000
+_FACET_VALUES_PER_SEGMENT = 500
 _COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
 
 Counts = dict[str, list[tuple[str, int]]]
@@ -45,7 +45,7 @@ class Searcher:
         counting = _COUNTERS.submit(self.tantivy.aggregate, query, request) if facets else None
         hits = self.hits(query, order, offset, limit)
         keys = self.values(hits)
-        return keys, hits.total, self._counts(node, counting.result()) if counting else {}
+        return keys, hits.total, self._counts(query, counting.result()) if counting else {}
 
     def hits(
         self, query: tantivy.Query, order: Order | None = None, offset: int = 0, limit: int = 10
@@ -72,19 +72,32 @@ class Searcher:
         last = self.hits(self.compiler.compile(EVERYTHING), Order(KEY, descending=True), limit=1)
         return max(self.values(last), default=-1)
 
-    def _counts(self, node: Node, aggregations: dict[str, Any]) -> Counts:
-        facets: Counts = {}
-        for name, answer in aggregations.items():
-            counts = {self._label(each["key"]): each["doc_count"] for each in answer["buckets"]}
-            # A segment reports only its commonest values, and Tantivy says when that lost some.
-            if answer.get("doc_count_error_upper_bound"):
-                counts = {label: self._count(node, name, label) for label in counts}
-            facets[name] = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-        return facets
+    def _counts(self, query: tantivy.Query, aggregations: dict[str, Any]) -> Counts:
+        counts = {
+            name: {bucket["key"]: bucket["doc_count"] for bucket in answer["buckets"]}
+            for name, answer in aggregations.items()
+        }
+        # A segment reports only its commonest values. When Tantivy says that this may have lost
+        # some matches, the values to be shown are counted again, each as a range of one number.
+        recount = {
+            name: {"range": {"field": name, "ranges": [_only(key) for key in sorted(counts[name])]}}
+            for name, answer in aggregations.items()
+            if answer.get("doc_count_error_upper_bound")
+        }
+        for name, answer in self.tantivy.aggregate(query, recount).items() if recount else ():
+            exact = {bucket["key"]: bucket["doc_count"] for bucket in answer["buckets"]}
+            counts[name] = {key: exact[str(key)] for key in counts[name]}
+        return {
+            name: sorted(
+                ((self._label(key), count) for key, count in values.items()),
+                key=lambda pair: (-pair[1], pair[0]),
+            )
+            for name, values in counts.items()
+        }
 
     def _label(self, key: int) -> str:
         return self._spellings(key)[0][FACET_KEY_DIGITS:]
 
-    def _count(self, node: Node, facet: str, label: str) -> int:
-        narrowed = self.compiler.compile(all_of([node, Has(facet, (label,))]))
-        return self.hits(narrowed, limit=0).total
+
+def _only(key: int) -> dict[str, object]:
+    return {"key": str(key), "from": key, "to": key + 1}

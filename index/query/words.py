@@ -1,0 +1,28 @@
+"""Read text that has no syntax in it."""
+
+import re
+
+from index.query.tree import Node, Phrase, Word, all_of, any_of
+from index.text.folding import UNSPACED, fold_keeping_apostrophes
+
+# Between characters of an unspaced script, these part phrases as a space would.
+_CLAUSE_MARKS = re.compile("[、。，；：！？・《》〈〉「」『』（）【】]")
+
+
+def read_words(text: str, field: str | None = None) -> Node:
+    return all_of(_plain(part, field) for part in _CLAUSE_MARKS.sub(" ", text).split())
+
+
+def _plain(text: str, field: str | None) -> Node:
+    """Read text that has no spaces but may hold several words: `12/4-b`, `sea-wall`, `l'eau`."""
+    folded = fold_keeping_apostrophes(text)
+    parts = folded.replace("'", " ").split()
+    if len(parts) > 1 and (UNSPACED.search(folded) or re.search("[0-9]", folded)):
+        return Phrase(tuple(parts), field)
+    return all_of(_word(word, field) for word in folded.split() if word.strip("'"))
+
+
+def _word(folded: str, field: str | None) -> Node:
+    parts = tuple(folded.replace("'", " ").split())
+    joined = Word("".join(parts), field)
+    return joined if len(parts) == 1 else any_of([Phrase(parts, field), joined])
