@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from index.reading.files import cover_files
-from index.reading.search import search_records
+from index.reading.search import find_records
 from serve.web.site import Site
 
 NEWEST = 6
@@ -28,22 +28,19 @@ Crawl-delay: 2
 
 def home(site: Site, _: Request) -> Response:
     mirror = site.mirror
-    newest = search_records(mirror, sort="added", limit=NEWEST, facets=["has_files"])
-    pictured = []
-    if any(value.value == "true" for value in newest.facets["has_files"]):
-        pictured = search_records(
-            mirror, filters={"has_files": True}, sort="added", limit=3 * PICTURES
-        ).hits
-    entries = mirror.store.by_id([hit.id for hit in (*newest.hits, *pictured)])
-    covers = cover_files(mirror, [entry.number for entry in entries.values()])
-    with_files = [entries[hit.id] for hit in pictured if hit.id in entries]
+    everything, newest = find_records(mirror, sort="added", limit=NEWEST)
+    # Not every record that lists a file has one in the cache.
+    _, with_files = find_records(
+        mirror, filters={"has_files": True}, sort="added", limit=3 * PICTURES
+    )
+    covers = cover_files(mirror, [entry.number for entry in with_files])
     return site.page(
         "home.html",
-        total=newest.total,
+        total=everything.total,
         catalogues=list(mirror.catalogues().values()),
         catalogue_titles=site.catalogue_titles(),
         withheld=mirror.withheld(),
-        newest=[entries[hit.id] for hit in newest.hits if hit.id in entries],
+        newest=newest,
         pictures=[(e, covers[e.number]) for e in with_files if e.number in covers][:PICTURES],
     )
 

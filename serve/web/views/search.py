@@ -12,7 +12,7 @@ from index.languages import language_name
 from index.mirror import Mirror
 from index.reading.files import cover_files, describe_file
 from index.reading.pages import search_pages
-from index.reading.search import search_authorities, search_records
+from index.reading.search import find_records, search_authorities
 from index.reading.search_results import FacetValue
 from serve.web import wording
 from serve.web.histogram import histogram
@@ -46,24 +46,28 @@ def search(site: Site, request: Request) -> Response:
     titles = site.catalogue_titles()
     shared = {"form": form, "query": form.text("q"), "chips": list(_chips(mirror, form, titles))}
     try:
-        paging = Paging(form, PAGE_SIZE, 0)
-        arguments = {**form.selection(), "sort": form.sort}
-        at_once = [name for name in form.facets() if not _counted_apart(form, name)]
-        results = _page_of(
-            search_records, mirror, paging, arguments, facets=at_once, facet_size=FEW_VALUES + 1
+        results, entries = find_records(
+            mirror,
+            **form.selection(),
+            sort=form.sort,
+            facets=[name for name in form.facets() if not _counted_apart(form, name)],
+            facet_size=FEW_VALUES + 1,
+            limit=PAGE_SIZE,
+            cursor=str((form.page - 1) * PAGE_SIZE),
         )
         facets = results.facets | _facets_apart(mirror, form)
     except (UsageError, NotFoundError) as error:
         status = 400 if isinstance(error, UsageError) else 404
         return site.page("search_refused.html", status, **shared, message=str(error))
-    entries = mirror.store.by_id([hit.id for hit in results.hits])
-    covers = cover_files(mirror, [entry.number for entry in entries.values()])
+    # The facet, where it was counted, can save a query.
+    has_files = [value.value for value in facets.get("has_files", ())]
+    covers = {} if has_files == ["false"] else cover_files(mirror, [e.number for e in entries])
     return site.page(
         "search.html",
         **shared,
         results=results,
-        paging=paging._replace(total=results.total),
-        covers={id: covers.get(entry.number) for id, entry in entries.items()},
+        paging=Paging(form, PAGE_SIZE, results.total),
+        covers={entry.id: covers.get(entry.number) for entry in entries},
         catalogue_titles=titles,
         page_total=_page_total(mirror, form),
         groups=list(_groups(form, facets, titles)),
@@ -105,12 +109,10 @@ def authorities(site: Site, request: Request) -> Response:
     )
 
 
-def _page_of(
-    operation: Any, mirror: Mirror, paging: Paging, arguments: Mapping[str, Any], **first: Any
-) -> Any:
+def _page_of(operation: Any, mirror: Mirror, paging: Paging, arguments: Mapping[str, Any]) -> Any:
     """An operation stops at what fits into an assistant's answer, so a page may take two."""
     cursor = str((paging.page - 1) * paging.size)
-    results = latest = operation(mirror, **arguments, **first, limit=paging.size, cursor=cursor)
+    results = latest = operation(mirror, **arguments, limit=paging.size, cursor=cursor)
     while latest.next_cursor and (missing := paging.size - len(results.hits)):
         latest = operation(mirror, **arguments, limit=missing, cursor=latest.next_cursor)
         results.hits += latest.hits
@@ -123,7 +125,7 @@ def _page_total(mirror: Mirror, form: SearchForm) -> int:
 
 
 def _counted_apart(form: SearchForm, name: str) -> bool:
-    return name in ("decade", form.text("more")) or bool(form.all(name))
+    return name == form.text("more") or bool(form.all(name))
 
 
 def _facets_apart(mirror: Mirror, form: SearchForm) -> dict[str, list[FacetValue]]:
@@ -131,9 +133,9 @@ def _facets_apart(mirror: Mirror, form: SearchForm) -> dict[str, list[FacetValue
     facets: dict[str, list[FacetValue]] = {}
     for name in form.facets():
         if _counted_apart(form, name):
-            size = MANY_VALUES if name in ("decade", form.text("more")) else FEW_VALUES + 1
+            size = MANY_VALUES if name == form.text("more") else FEW_VALUES + 1
             selection = form.selection(ignoring=name)
-            found = search_records(mirror, **selection, facets=[name], facet_size=size, limit=1)
+            found, _ = find_records(mirror, **selection, facets=[name], facet_size=size, limit=1)
             facets |= found.facets
     return facets
 

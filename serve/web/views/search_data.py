@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from index.export.formats import FORMATS, FormatName, export
 from index.export.text import printable
 from index.reading.common import timestamp
-from index.reading.search import matching_entries, search_records
+from index.reading.search import find_records, matching_entries, search_records
 from serve.web import wording
 from serve.web.links import record_path, site_url
 from serve.web.search_form import SearchForm
@@ -67,32 +67,30 @@ def _gathered(pieces: Iterable[str]) -> Iterator[str]:
 
 def search_feed(site: Site, request: Request) -> Response:
     form = SearchForm.read(request, strict=True).without("sort", "more")
-    results = search_records(site.mirror, **form.selection(), sort="added", limit=FEED_SIZE)
+    results, entries = find_records(site.mirror, **form.selection(), sort="added", limit=FEED_SIZE)
     # Someone who follows a name is waiting for that name, not for its near spellings.
-    hits = [] if results.relaxed else results.hits
-    held = site.mirror.store.by_id([hit.id for hit in hits])
+    found = [] if results.relaxed else list(zip(results.hits, entries, strict=True))
     titles = site.catalogue_titles()
     own_url = site_url(site.app, form.url(".atom"))
     feed = E.feed(
         E.id(own_url),
         E.title(printable(f"{site.app.settings.site_title}: {form.text('q') or 'new records'}")),
-        E.updated(timestamp(max((e.changed_at for e in held.values()), default=time.time()))),
+        E.updated(timestamp(max((e.changed_at for _, e in found), default=time.time()))),
         E.link(rel="self", href=own_url),
         E.link(href=site_url(site.app, form.adding("sort", "added"))),
     )
-    for hit in hits:
-        if entry := held.get(hit.id):
-            url = site_url(site.app, record_path(hit.id))
-            authors = hit.creators or [titles.get(hit.catalogue, hit.catalogue)]
-            item = E.entry(
-                E.id(url),
-                E.title(printable(wording.title(hit.title))),
-                E.link(href=url),
-                E.published(timestamp(entry.added_at)),
-                E.updated(timestamp(entry.changed_at)),
-                *(E.author(E.name(printable(author))) for author in authors),
-                E.summary(printable(hit.snippet)),
-            )
-            feed.append(item)
+    for hit, entry in found:
+        url = site_url(site.app, record_path(hit.id))
+        authors = hit.creators or [titles.get(hit.catalogue, hit.catalogue)]
+        item = E.entry(
+            E.id(url),
+            E.title(printable(wording.title(hit.title))),
+            E.link(href=url),
+            E.published(timestamp(entry.added_at)),
+            E.updated(timestamp(entry.changed_at)),
+            *(E.author(E.name(printable(author))) for author in authors),
+            E.summary(printable(hit.snippet)),
+        )
+        feed.append(item)
     xml = etree.tostring(feed, encoding="utf-8", xml_declaration=True)
     return Response(xml, media_type="application/atom+xml")
