@@ -51,13 +51,11 @@ _MARKED_ENDINGS = {
 _ARABIC_ARTICLES = ("ال", "وال", "بال", "كال", "فال", "لل", "ولل")
 
 # Snowball has no Georgian, and its Arabic stems a word with an article unlike one without.
-_AFFIXES = {
+_WITHOUT_AFFIXES = {
     "ka": re.compile(
-        r"(?<=\w{3})(?:ებ)?(?:ისთვის|ისგან|იდან|ამდე|[აეი]?(?:სთან|ში|ზე|ს|მა?)|ისა|ით|ად|[აეი])\b"
+        "(.{3,}?)(?:ებ)?(?:ისთვის|ისგან|იდან|ამდე|[აეი]?(?:სთან|ში|ზე|ს|მა?)|ისა|ით|ად|[აეი])?"
     ),
-    "ar": re.compile(
-        rf"\b(?:{'|'.join(_ARABIC_ARTICLES)})(?=\w{{3}})|(?<=\w{{3}})(?:ها|ان|ات|ون|ين|يه|ه|ي)\b"
-    ),
+    "ar": re.compile(f"(?:{'|'.join(_ARABIC_ARTICLES)})?(.{{3,}}?)(?:ها|ان|ات|ون|ين|يه|ه|ي)?"),
 }
 
 _SHORTEST_STEM = 3
@@ -84,8 +82,10 @@ def _algorithm(stemmer: str) -> Callable[[str], list[str]]:
     """Give a function from words parted by spaces to their stems."""
     if stemmer == UNSTEMMED:
         return str.split
-    if affixes := _AFFIXES.get(stemmer):
-        return lambda text: [affixes.sub("", word) or word for word in text.split()]
+    if pattern := _WITHOUT_AFFIXES.get(stemmer):
+        return lambda text: [
+            match[1] if (match := pattern.fullmatch(word)) else word for word in text.split()
+        ]
 
     from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
