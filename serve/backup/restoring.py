@@ -40,11 +40,14 @@ STAGE = "restoring"
 CARRIED_OVER = ("takedowns", "proposals", "deposit_notes", "oauth_clients", "tokens")
 RESTORED = "Restored from a backup, and not verified since. Run `sheaf harvest`."
 
-# A mirror that has yet to finish a sweep may lack a record for no reason at all.
+# Only a mirror that is whole, and newer than the backup, lacks a record for a reason.
 _GONE_SINCE = """
 SELECT id FROM entries
 WHERE id NOT IN (SELECT id FROM later.entries)
-  AND catalogue IN (SELECT name FROM later.catalogues WHERE swept_at IS NOT NULL)
+  AND catalogue IN (
+    SELECT name FROM later.catalogues
+    WHERE swept_at IS NOT NULL AND (attempted_at > :made_at OR succeeded_at > :made_at)
+  )
 """
 _CLOSED_SINCE = "SELECT id FROM files WHERE id IN (SELECT id FROM later.closed_files)"
 
@@ -75,7 +78,7 @@ def restore(app: App, folder: Path) -> Restoration:
             before, known = _records(staged), len(Takedowns(staged.private).all())
             _carry_over(stage / "private.db", sound.get("private.db"))
             notes += _drop_removed_catalogues(staged, home)
-            _drop_withdrawn(staged, sound)
+            _drop_withdrawn(staged, sound, manifest.made_at)
             _withhold(staged)
             records, takedowns = _records(staged), len(Takedowns(staged.private).all())
             settle(staged)
@@ -136,13 +139,15 @@ def _tables_of_later(connection: sqlite3.Connection) -> set[str]:
     return {name for (name,) in connection.execute("SELECT name FROM later.sqlite_master")}
 
 
-def _compare(staged: Mirror, later: Path | None, table: str, query: str) -> list[str]:
+def _compare(
+    staged: Mirror, later: Path | None, table: str, query: str, **values: float
+) -> list[str]:
     if later is None:
         return []
     with connect(staged.home / "mirror.db") as connection:
         connection.execute("ATTACH ? AS later", [str(later)])
         filled = table in _tables_of_later(connection)
-        return [identifier for (identifier,) in connection.execute(query)] if filled else []
+        return [found for (found,) in connection.execute(query, values)] if filled else []
 
 
 def _drop_removed_catalogues(staged: Mirror, home: Path) -> Iterator[str]:
@@ -152,9 +157,9 @@ def _drop_removed_catalogues(staged: Mirror, home: Path) -> Iterator[str]:
             yield f"The catalogue {name} was left out, since it is not in {FILE_NAME}."
 
 
-def _drop_withdrawn(staged: Mirror, sound: dict[str, Path]) -> None:
+def _drop_withdrawn(staged: Mirror, sound: dict[str, Path], made_at: float) -> None:
     gone = [takedown.id for takedown in Takedowns(staged.private).all()]
-    gone += _compare(staged, sound.get("mirror.db"), "removals", _GONE_SINCE)
+    gone += _compare(staged, sound.get("mirror.db"), "entries", _GONE_SINCE, made_at=made_at)
     for name in staged.catalogues():
         for chunk in chunks([i for i in gone if split_id(i)[0] == name]):
             with writing(staged.database, name) as writer:

@@ -124,6 +124,17 @@ def test_what_the_catalogue_hid_since_stays_out_of_a_home_that_knows(sheaf, oai,
     assert b"zqlibel" not in left and b"zqslander" not in left
 
 
+def test_a_newer_backup_over_an_older_one_loses_nothing(sheaf, oai, saved, tmp_path):
+    oai.fill(2)
+    harvested(sheaf, oai)
+    run(sheaf, "backup", saved)
+    oai.publish("Harbour plan")
+    sheaf("harvest")
+    run(sheaf, "backup", tmp_path / "tuesday")
+    assert run(sheaf, "restore", saved)["records"] == 2
+    assert run(sheaf, "restore", tmp_path / "tuesday")["records"] == 3
+
+
 def test_a_restored_site_shows_nothing_until_a_sweep_has_verified_it(sheaf, oai, saved):
     kept, letter = oai.publish("Harbour plan"), oai.publish("Libellous letter")
     harvested(sheaf, oai)
