@@ -5,6 +5,7 @@ import io
 import re
 import sqlite3
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -12,9 +13,10 @@ from datasette.app import Datasette
 from datasette.database import Database
 from datasette.plugins import pm
 from starlette.exceptions import HTTPException
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from index.export.spreadsheet import csv_lines
+from index.store.sqlite import SqliteDatabase
 from serve.web.guards import POLICY
 from serve.web.saved_queries import SAVED_QUERIES
 from serve.web.site import HERE, Site
@@ -97,8 +99,21 @@ def _authorise(action: int, table: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
 
 
+def data_browser(site: Site) -> ASGIApp:
+    database = site.mirror.database
+    return DataBrowser(site, database.path) if isinstance(database, SqliteDatabase) else _no_browser
+
+
+async def _no_browser(_scope: Scope, _receive: Receive, _send: Send) -> None:
+    raise HTTPException(
+        404,
+        "This server keeps its mirror in PostgreSQL, so it has no data browser. "
+        "Search results can be downloaded as CSV or JSON.",
+    )
+
+
 class DataBrowser:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, path: Path) -> None:
         self.mirror = site.mirror
         milliseconds = max(int(site.app.settings.sql_time_limit * 1000), 1)
         self.datasette = Datasette(
@@ -118,7 +133,6 @@ class DataBrowser:
             },
         )
         self.datasette.remove_database("_memory")
-        path = self.mirror.database.path
         self.datasette.add_database(BoundedDatabase(self.datasette, path), name="mirror")
         self.datasette.jinja_env.globals["site_title"] = site.app.settings.site_title
         self.app = self.datasette.app()

@@ -7,7 +7,7 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
 from index.export.formats import FORMATS
-from serve.web.data import PREFIX, DataBrowser
+from serve.web.data import PREFIX, data_browser
 from serve.web.health import healthz
 from serve.web.iiif import endpoints as iiif
 from serve.web.limits import Lane
@@ -45,7 +45,7 @@ def site_routes(site: Site, metrics: Metrics) -> list[BaseRoute]:
         route("/iiif/image/{image}", iiif.to_information),
         route("/iiif/image/{image}/info.json", iiif.information, renders),
         route("/iiif/image/{image}/{region}/{size}/{rotation}/{name}", iiif.image, renders),
-        Mount(PREFIX, DataBrowser(site), middleware=[sql]),
+        Mount(PREFIX, data_browser(site), middleware=[sql]),
         route("/about", home.about),
         route("/robots.txt", home.robots),
         route("/healthz", healthz, site.checks),

@@ -42,7 +42,9 @@ def serve(app: App, host: str | None = None, port: int | None = None) -> None:
 @contextmanager
 def _upkeep(app: App) -> Iterator[Scheduler]:
     """Harvest on schedule, and check again the records that people read."""
-    scheduler = Scheduler(app.home, app.catalogues, sheaf_command())
+    scheduler = Scheduler(
+        app.mirror, app.catalogues, sheaf_command(), harvests=app.settings.harvester
+    )
     rechecker = Rechecker(app.mirror, app.settings, app.catalogues)
     app.mirror.on_read = rechecker.note_read
     scheduler.every(60, partial(lapse, app))

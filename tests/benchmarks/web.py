@@ -168,7 +168,10 @@ def main():
         # All the clients share one address here, and would share one allowance.
         unlimited = {"SHEAF_HOME": str(home), "SHEAF_REQUESTS_PER_MINUTE": "0"}
         with running([*SHEAF, "serve"], **unlimited) as (port, server):
-            for label, target_of in (("three facets", three_facets), ("all ten", all_facets)):
+            for label, target_of in (
+                ("three facets", three_facets),
+                ("all ten facets", all_facets),
+            ):
                 ours = measure(f"Sheaf, {label}", port, target_of)
                 print(
                     f"  p95 {theirs['p95'] / ours['p95']:.1f}x better, "

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from index.errors import NotFoundError, UsageError
-from index.files.queries import get_file
+from index.files.queries import any_documents, get_file
 from index.languages import language_name
 from index.mirror import Mirror
 from index.reading.files import cover_files, describe_file
@@ -59,9 +59,8 @@ def search(site: Site, request: Request) -> Response:
     except (UsageError, NotFoundError) as error:
         status = 400 if isinstance(error, UsageError) else 404
         return site.page("search_refused.html", status, **shared, message=str(error))
-    # The facet, where it was counted, can save a query.
-    has_files = [value.value for value in facets.get("has_files", ())]
-    covers = {} if has_files == ["false"] else cover_files(mirror, [e.number for e in entries])
+    has_documents = any_documents(mirror.database)
+    covers = cover_files(mirror, [entry.number for entry in entries]) if has_documents else {}
     return site.page(
         "search.html",
         **shared,
@@ -69,7 +68,7 @@ def search(site: Site, request: Request) -> Response:
         paging=Paging(form, PAGE_SIZE, results.total),
         covers={entry.id: covers.get(entry.number) for entry in entries},
         catalogue_titles=titles,
-        page_total=_page_total(mirror, form),
+        page_total=_page_total(mirror, form) if has_documents else 0,
         groups=list(_groups(form, facets, titles)),
         histogram=histogram(facets.get("decade", ()), form.year("from_year"), form.year("to_year")),
         sorts=SORTS,
