@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -42,14 +41,14 @@ class _Trigger(BaseTrigger):  # type: ignore[misc]
 class Scheduler:
     def __init__(
         self,
-        mirror: Mirror | Path,
+        mirror: Mirror,
         catalogues: Callable[[], Mapping[str, Catalogue]],
         command: list[str],
         *,
         harvests: bool = True,
     ) -> None:
         """Without `harvests`, it runs only chores and what `run_now` asks for."""
-        self._mirror = Mirror(mirror) if isinstance(mirror, Path) else mirror
+        self._mirror = mirror
         self._harvests = harvests
         self._catalogues = catalogues
         self._command = command
