@@ -155,6 +155,7 @@ def without_ending(name):
     return re.sub(r"\.\w+$", "", name)
 
 
+@pytest.mark.both_stores
 @pytest.mark.parametrize("kind", STAGES)
 def test_what_is_hidden_shows_nowhere(sheaf, monkeypatch, kind):
     with staged(kind, monkeypatch) as stage:

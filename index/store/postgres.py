@@ -94,7 +94,9 @@ class PostgresDatabase(Database):
     @contextmanager
     def upgrading(self) -> Iterator[Connection]:
         with self.writing() as connection:
-            if connection.exec_driver_sql("SELECT current_schema()").scalar() is None:
+            # Not current_schema(), whose cache misses what another node made during our wait.
+            made = "SELECT count(*) FROM pg_namespace WHERE nspname = %s"
+            if not connection.exec_driver_sql(made, (self.schema,)).scalar():
                 connection.exec_driver_sql(f"CREATE SCHEMA {self.schema}")
             yield connection
 

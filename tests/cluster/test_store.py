@@ -76,6 +76,13 @@ def test_a_follower_misses_no_change_of_writers_that_dawdle_or_give_up(sheaf, co
     assert sum(state.records for state in sheaf.mirror.catalogues().values()) == len(followed) > 9
 
 
+def test_processes_that_find_it_empty_together_lay_it_out_once(sheaf, connect):
+    with ThreadPoolExecutor() as pool:
+        mirrors = list(pool.map(lambda _: connect(), range(4)))
+        assert len(set(pool.map(lambda mirror: mirror.private, mirrors))) == 4
+    assert len({mirror.store.head() for mirror in mirrors}) == 1
+
+
 def test_a_read_neither_waits_for_a_writer_nor_sees_its_work(sheaf, connect):
     sheaf.store(Record("1", "Before"))
     reader = connect()

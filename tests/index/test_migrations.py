@@ -10,6 +10,8 @@ import index
 import serve
 from index.store import private, tables
 
+pytestmark = pytest.mark.both_stores
+
 
 @pytest.mark.parametrize(("name", "module"), [("database", tables), ("private", private)])
 def test_the_migrations_build_the_tables_that_the_code_declares(sheaf, name, module):

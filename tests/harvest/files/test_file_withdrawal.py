@@ -66,6 +66,7 @@ def test_the_operator_takes_files_down_at_once(sheaf, secret, command):
     assert_gone(sheaf, secret)
 
 
+@pytest.mark.both_stores
 def test_a_file_leaves_when_its_landing_page_drops_it(sheaf, library, secret):
     library.pages["/item/1"] = Response("<html>Minutes</html>")
     library.edit(secret, description="Closed")
@@ -80,6 +81,7 @@ def test_a_redacted_file_replaces_the_old_one(sheaf, library, secret):
     assert b"zanzibar" not in sheaf.public_bytes()
 
 
+@pytest.mark.both_stores
 def test_a_closed_file_returns_when_its_embargo_ends(sheaf, library, secret):
     opened, library.pages[secret.path] = library.pages[secret.path], SIGN_IN
     sheaf("harvest")
@@ -143,6 +145,7 @@ def vanished(sheaf, library):
     return everything
 
 
+@pytest.mark.both_stores
 def test_records_set_aside_return_without_a_download(sheaf, library, vanished):
     for record in vanished:
         record.state = "public"
