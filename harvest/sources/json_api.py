@@ -1,5 +1,6 @@
 """Reading a repository's JSON, whose shape no version or plug-in promises."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -9,6 +10,9 @@ from harvest.reply import Reply
 from harvest.source import HIDDEN_STATUSES
 
 Json = dict[str, Any]
+
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+NOT_OFFERED = frozenset({204, 404, 405, 501})
 
 
 def dig(node: object, *path: str) -> Any:
@@ -57,13 +61,23 @@ def document_unless_hidden(reply: Reply) -> Json | None:
     return None if refused else document(reply)
 
 
+def document_if_offered(reply: Reply) -> Json | None:
+    """Read a route that a site may lack, whose absence its web server words as it likes."""
+    return None if reply.status in NOT_OFFERED else document_unless_hidden(reply)
+
+
 def document_if_any(reply: Reply) -> Json | None:
     """Read an answer from a site that may be another platform altogether."""
+    return (object_in(reply) or None) if reply.status == 200 else None
+
+
+def object_in(reply: Reply) -> Json:
+    """The body, whatever the status. Empty if it is no JSON object."""
     try:
-        found = reply.json() if reply.status == 200 else None
+        found = reply.json()
     except BadReplyError:
-        return None
-    return found if isinstance(found, dict) else None
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def mark_of(reply: Reply, overlap: timedelta) -> str | None:

@@ -11,7 +11,7 @@ def rights_texts(rights: object) -> list[str]:
     """Statements, licences and Labels by name and address. Holders are often donors: never."""
     rules = objects_at(rights, "rules")
     named = [rule.get(key) for rule in rules for key in ("statement", "licence")]
-    texts = [text_at(each, key) for each in named for key in ("label", "iri")]
+    texts = [text_at(each, *path) for each in named for path in ((), ("label",), ("iri",))]
     texts += [text_at(label, "label") for label in objects_at(rights, "labels")]
     return [text for text in dict.fromkeys(texts) if text]
 

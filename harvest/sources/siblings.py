@@ -10,6 +10,8 @@ _LOWEST_LEVELS = frozenset({"", "file", "item", "part", "record", "record part"}
 
 class Siblings:
     def __init__(self, children_of: Callable[[str], Sequence[str]]) -> None:
+        self.finds_children = False
+        """Whether to look below records that are held too, where no listing would show more."""
         self._children_of = children_of
         self._places: dict[str, dict[str, int]] = {}
 
@@ -21,10 +23,10 @@ class Siblings:
             record.position = places.get(record.upstream_id, next(reversed(places.values())) + 1)
         children = []
         # Children that were public before it could not be put in order until now.
-        if held is None and record.level.lower() not in _LOWEST_LEVELS:
+        if (held is None or self.finds_children) and record.level.lower() not in _LOWEST_LEVELS:
             children = self._learn(record.upstream_id, start=len(siblings))
         relatives = [record.parent, *siblings] if siblings else []
-        return Check.public(Item(record), relatives, order=siblings + children)
+        return Check.public(Item(record), relatives + children, order=siblings + children)
 
     def _learn(self, parent: str, start: int) -> list[str]:
         if parent in self._places:

@@ -13,7 +13,7 @@ from tests.upstreams.server import FakeServer, Response
 NATIVE = "application/vnd.inveniordm.v1+json"
 SORTS = {"newest": "created", "oldest": "created", "updated-asc": "updated"}
 RANGE = re.compile(r'(created|updated):\["([^" ]+)" TO \*\]')
-COMMUNITIES = re.compile(r"parent\.communities\.ids:\((.+)\)")
+COMMUNITIES = re.compile(r'parent\.communities\.ids:(\(.+\)|"[^"]+")')
 
 
 @dataclass(eq=False)

@@ -1,15 +1,17 @@
 """The ways to learn an AtoM site's slugs. Each only nominates: the visitor's page decides."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from lxml import etree
 
 from harvest.errors import BadReplyError, ForbiddenUrlError
 from harvest.source import Batch
 from harvest.sources.atom.pages import Page, line, slug_in, slug_of
+from harvest.sources.atom.rest import ROWS_A_PAGE, Rows, rest_pages
 from harvest.sources.atom.site import ENGLISH, WINDOW, Site
 from harvest.sources.fingerprints import fingerprint
 from harvest.sources.oai.endpoint import Endpoint
@@ -17,8 +19,8 @@ from harvest.sources.oai.lists import Header, moment_of, pages, written
 from harvest.xml import parse_xml
 
 OVERLAP = timedelta(days=1)
-ROWS_A_PAGE = 100
-"""AtoM cuts this to its results-per-page setting, 10 by default."""
+PAST_WINDOW = "Listings that ran past AtoM's browse window, and may lack children of drafts"
+FROM_SITEMAP = "Listings taken from the sitemap, which may lack records that are newer than it"
 _IDENTIFIER = "{http://purl.org/dc/elements/1.1/}identifier"
 
 
@@ -65,26 +67,30 @@ def _entry(header: Header) -> tuple[str, str] | None:
     return slug_in(address.strip()), fingerprint(listed)
 
 
-def visitor_batches(site: Site) -> Iterator[Batch]:
-    """Without OAI-PMH: the browse pages or, past their window, the tree and the sitemap."""
-    everything = _Browse(site, top_level=False)
+def batches_without_oai(site: Site, key_env: str) -> Iterator[Batch]:
+    """A browse list, or else, and past its window, the tree and the sitemap."""
+    browse = partial(rest_pages, site, key_env) if key_env else partial(_browse_pages, site)
+    everything = _Browse(browse, top_level=False)
     yield from everything.batches()
     if everything.whole:
         return
-    top = _Browse(site, top_level=True)
-    for _ in top.batches():
-        pass
-    met, waiting = everything.met, list(top.met)
-    yield _unmet(waiting, met)
+    met, had_list = everything.met, bool(everything.met)
+    top = _Browse(browse, top_level=True)
+    waiting = [slug for batch in top.batches() for slug, _ in batch.listed] if had_list else []
+    mapped = [slug for slugs in _sitemap(site) for slug in slugs if slug]
+    if not (had_list or mapped):
+        raise BadReplyError(
+            f"{site.base} offers visitors no OAI-PMH, browse pages or sitemap. Ask its operator "
+            "to enable arOaiPlugin, or for a REST API key to name with --key-env or `key_env`."
+        )
+    yield _unmet([*waiting, *mapped], met)
+    walked = set(waiting)
     while waiting:
         children = site.tree(waiting.pop())
-        waiting += [slug for slug, has_children in children if has_children]
+        waiting += [slug for slug, is_parent in children if is_parent and slug not in walked]
+        walked.update(slug for slug, _ in children)
         yield _unmet([slug for slug, _ in children], met)
-    for slugs in _sitemap(site):
-        yield _unmet(slugs, met)
-    yield Batch(
-        notes=["Listings that ran past AtoM's browse window, and may lack children of drafts"]
-    )
+    yield Batch(notes=[PAST_WINDOW if had_list else FROM_SITEMAP])
 
 
 def _unmet(slugs: Sequence[str], met: set[str]) -> Batch:
@@ -94,44 +100,47 @@ def _unmet(slugs: Sequence[str], met: set[str]) -> Batch:
 
 
 class _Browse:
-    def __init__(self, site: Site, *, top_level: bool) -> None:
-        self.site = site
-        self.top_level = top_level
+    def __init__(self, pages: Callable[..., Iterator[tuple[Rows, bool]]], *, top_level: bool):
+        self._pages = partial(pages, top_level=top_level)
         self.met: set[str] = set()
         self.whole = False
 
     def batches(self) -> Iterator[Batch]:
         """Read from one end, and from the other if the window closes first."""
-        for direction in ("asc", "desc"):
+        for oldest_first in (True, False):
             ahead = set(self.met)
-            for rows, is_last in self._pages(direction):
+            for rows, is_last in self._pages(oldest_first=oldest_first):
                 yield Batch(listed=[row for row in rows.items() if row[0] not in self.met])
                 self.met.update(rows)
                 if is_last or not ahead.isdisjoint(rows):
                     self.whole = True
                     return
-
-    def _pages(self, direction: str) -> Iterator[tuple[dict[str, str], bool]]:
-        query: dict[str, str | int] = {"topLod": int(self.top_level), "view": "table"}
-        query |= {"sort": "lastUpdated", "sortDir": direction, "limit": ROWS_A_PAGE}
-        first: dict[str, str] = {}
-        for number in range(1, WINDOW + 1):
-            url = f"{self.site.base}/informationobject/browse"
-            status, page = self.site.get(url, query | {"page": number})
-            if status != 200 or not {"informationobject", "browse"} <= page.classes:
-                raise BadReplyError(
-                    f"{self.site.base} offers visitors neither OAI-PMH nor its browse pages "
-                    f"(it answered {status}). Ask its operator to enable arOaiPlugin."
-                )
-            rows = _rows(page)
-            # Past the window, AtoM redirects to the first page.
-            if first and rows.keys() == first.keys():
+            if not self.met:
                 return
-            first = first or rows
-            yield rows, not (rows and _links_to_page(page, number + 1))
 
 
-def _rows(page: Page) -> dict[str, str]:
+def _browse_pages(
+    site: Site, *, top_level: bool, oldest_first: bool
+) -> Iterator[tuple[Rows, bool]]:
+    """Nothing if the site has no such pages."""
+    query: dict[str, str | int] = {"topLod": int(top_level), "view": "table", "limit": ROWS_A_PAGE}
+    query |= {"sort": "lastUpdated", "sortDir": "asc" if oldest_first else "desc"}
+    first: Rows = {}
+    for number in range(1, WINDOW + 1):
+        status, page = site.get(f"{site.base}/informationobject/browse", query | {"page": number})
+        if status != 200 or not {"informationobject", "browse"} <= page.classes:
+            if first:
+                raise BadReplyError(f"{site.base} answered {status} partway through its list.")
+            return
+        rows = _rows(page)
+        # Past the window, AtoM redirects to the first page.
+        if first and rows.keys() == first.keys():
+            return
+        first = first or rows
+        yield rows, not (rows and _links_to_page(page, number + 1))
+
+
+def _rows(page: Page) -> Rows:
     rows = {}
     for result in page.tree.css("article.search-result"):
         # The later links are to ancestors.
@@ -149,12 +158,17 @@ def _sitemap(site: Site) -> Iterator[list[str]]:
     """A hint only: it is as old as the task that wrote it, and names every kind of page."""
     root = site.base.removesuffix("/index.php")
     with suppress(BadReplyError, ForbiddenUrlError):
-        for address in _locations(site, f"{root}/sitemap.xml"):
-            yield [slug_in(page) for page in _locations(site, f"{root}/{slug_in(address)}")]
+        names = _names_in(site, f"{root}/sitemap.xml")
+        parts = [name for name in names if name.endswith((".xml", ".gz"))]
+        yield [] if parts else names
+        for part in parts:
+            yield _names_in(site, f"{root}/{part}")
 
 
-def _locations(site: Site, url: str) -> list[str]:
+def _names_in(site: Site, url: str) -> list[str]:
     reply = site.client.get(url)
     if reply.status != 200:
         return []
-    return [(place.text or "").strip() for place in parse_xml(reply.body).root.iter("{*}loc")]
+    places = parse_xml(reply.body).root.iter("{*}loc")
+    addresses = ((place.text or "").strip() for place in places)
+    return [slug_in(address) for address in addresses if not address.endswith("/")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -20,6 +20,15 @@ OTHER_MODULES = frozenset({"term", "staticpage", "sfIsdfPlugin", "physicalobject
 _NOT_THE_RECORD = (
     ".relatedMaterialDescriptions, .digitalObjectMetadata, .digitalObjectRights, #accessionArea"
 )
+# These are marked by class, in any language and with or without a field around them.
+_LABELS_BY_CLASS = {
+    "subjectAccessPoints": "Subject access points",
+    "placeAccessPoints": "Place access points",
+    "nameAccessPoints": "Name access points",
+    "genreAccessPoints": "Genre access points",
+    "creator": "Name of creator",
+    "repository": "Repository",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,20 +67,17 @@ class Page:
 
     @property
     def is_other_object(self) -> bool:
-        return self._shows(OTHER_MODULES)
+        return self._shows(OTHER_MODULES) or "home" in self.classes
 
     @property
     def is_sign_in(self) -> bool:
-        return "login" in self.classes
+        at_form = urlsplit(self.url).path.endswith("/login") and not self.fields
+        return "login" in self.classes or at_form
 
     @property
     def is_themed(self) -> bool:
         """Whether the catalogue made it, rather than a firewall or proxy in front of it."""
         return bool({"admin", "secure"} <= self.classes or self.tree.css_first("#top-bar"))
-
-    @property
-    def is_cut(self) -> bool:
-        return "</html>" not in self.html.lower()
 
     @property
     def heading(self) -> str:
@@ -103,9 +109,12 @@ def _fields_in(content: LexborNode, apart: set[int]) -> Iterator[Field]:
     while waiting:
         node = waiting.pop()
         children = [child for child in node.iter() if child.mem_id not in apart]
-        is_field = "field" in (node.attributes.get("class") or "").split()
-        if is_field and len(children) > 1 and children[0].tag == "h3":
-            yield Field(line(children[0]), children[1])
+        classes = (node.attributes.get("class") or "").split()
+        label = next((_LABELS_BY_CLASS[name] for name in classes if name in _LABELS_BY_CLASS), "")
+        if "field" in classes and len(children) > 1 and children[0].tag == "h3":
+            yield Field(label or line(children[0]), children[1])
+        elif label and not node.css_first(".field") and node.css_first("li, a[href]"):
+            yield Field(label, node)
         else:
             waiting += reversed(children)
 

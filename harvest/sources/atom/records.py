@@ -46,7 +46,7 @@ _LABELS = {
 }
 _MEANINGS = {label: meaning for meaning, labels in _LABELS.items() for label in labels}
 _ROLES = {"creators": "creator", "contributors": "contributor", "publishers": "publisher"}
-_ENTITIES: dict[str, AuthorityType] = {
+ENTITIES: dict[str, AuthorityType] = {
     "person": "person",
     "family": "family",
     "corporate body": "organisation",
@@ -88,7 +88,7 @@ def read_authority(page: Page, slug: str, url: str) -> Record:
         slug,
         found.first("title") or page.heading,
         url,
-        entity=_ENTITIES.get(found.first("entity").lower(), default),
+        entity=ENTITIES.get(found.first("entity").lower(), default),
         other_titles=found.all("other_titles"),
         date=found.first("dates"),
         descriptions=found.all("descriptions"),
@@ -126,7 +126,8 @@ class _Found:
                 self._date(entry)
         elif meaning in ("names", *_ROLES):
             # A creator's history can hold lists and links of its own.
-            for entry in field.entries if meaning == "names" else [field.value]:
+            creators = field.value.css(".creator") or [field.value]
+            for entry in field.entries if meaning == "names" else creators:
                 self._name(entry, meaning)
         elif meaning in ("subjects", "places", "types", "repository"):
             for entry in field.entries:
@@ -201,6 +202,9 @@ def _files(page: Page) -> tuple[FileLink, ...]:
     path, folder = urlsplit(master).path, urlsplit(image).path.rpartition("/")[0]
     if image and path.rpartition("/")[0] == folder:
         master = urljoin(image, path)
+    elif "/uploads/" in path and urlsplit(master).hostname == urlsplit(page.url).hostname:
+        # The site's setting often names the wrong scheme or port.
+        master = urljoin(page.url, path)
     links = (file_link(master), file_link(image, preview=True))
     return tuple(link for link in links if link)
 

@@ -7,7 +7,7 @@ from harvest.client import Client
 from harvest.errors import BlockedError
 from harvest.source import Batch, Check, Found, Source
 from harvest.sources.atom.detection import find_site
-from harvest.sources.atom.listing import oai_batches, oai_name, visitor_batches
+from harvest.sources.atom.listing import batches_without_oai, oai_batches, oai_name
 from harvest.sources.atom.records import is_signed_in, read_authority, read_description
 from harvest.sources.atom.site import Site
 from harvest.sources.siblings import Siblings
@@ -50,16 +50,17 @@ class AtomSource(Source):
                 raise BlockedError(SETS_NEED_OAI)
             # The browse pages ignore access rules and have no dates of change.
             self.recheck_days = 0
+            self.siblings.finds_children = True
 
     def read(self, since: str | None, resume: str | None) -> Iterator[Batch]:
         if self.has_oai:
-            return oai_batches(self.site, self.catalogue.sets, since)
+            return self._noted(oai_batches(self.site, self.catalogue.sets, since))
         return iter(()) if since else self.listing()
 
     def listing(self) -> Iterator[Batch]:
         if self.has_oai:
-            return oai_batches(self.site, self.catalogue.sets)
-        return visitor_batches(self.site)
+            return self._noted(oai_batches(self.site, self.catalogue.sets))
+        return self._noted(batches_without_oai(self.site, self.catalogue.key_env))
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
         page, url = self.site.visit(upstream_id), self.site.address(upstream_id)
@@ -78,3 +79,8 @@ class AtomSource(Source):
                 "Ask its operator to check its proxy's cache and automatic sign-in."
             )
         return self.siblings.place(record, held)
+
+    def _noted(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            self.site.expect_public(slug for slug, _ in batch.listed)
+            yield batch

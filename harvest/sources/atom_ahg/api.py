@@ -1,6 +1,6 @@
 """The REST API v2 under a service key, within that key's quota."""
 
-import os
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -8,19 +8,17 @@ from urllib.parse import quote
 from harvest.client import Client, Params
 from harvest.errors import BadReplyError, BlockedError, PassingError, UnavailableError
 from harvest.reply import Reply
-from harvest.sources.json_api import Json, dig, document, is_page_for_people, objects_at, text_at
+from harvest.sources.atom_ahg.quota import Quota
+from harvest.sources.json_api import Json, dig, document, object_in, objects_at, text_at
+from harvest.sources.service_keys import KEY_ADVICE, KeyRefusedError, service_key
+
+__all__ = ["Api", "service_key"]
 
 ROWS_A_PAGE = 100
 """The AtoM edition cuts this to its results-per-page setting, 10 by default."""
 CHARACTERS_A_PAGE = 50_000
 MAX_TEXT_PAGES = 100
 QUOTA_POLL_SECONDS = 300
-
-KEY_ADVICE = "the API key of a user with no groups and only the `read` scope"
-
-
-class KeyRefusedError(BlockedError):
-    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,25 +27,13 @@ class Rows:
     total: int
 
 
-def service_key(variable: str) -> str:
-    if not variable:
-        raise KeyRefusedError(
-            f"This catalogue needs a service key: put {KEY_ADVICE} in an environment variable, "
-            "and name that with --key-env or `key_env`."
-        )
-    if not (key := os.environ.get(variable, "").strip()):
-        raise KeyRefusedError(f"{variable} is not set. Put in it {KEY_ADVICE}.")
-    if not (key.isascii() and key.isprintable()):
-        raise KeyRefusedError(f"{variable} holds characters that no key has. Copy the key again.")
-    return key
-
-
 class Api:
     def __init__(self, client: Client, base: str, key_env: str) -> None:
         self.client = client
         self.root = f"{base.rstrip('/')}/api/v2"
         self.key_env = key_env
         self.is_old_heratio = False
+        self._quota = Quota(client.catalogue.rate)
 
     def is_staff(self) -> bool:
         """Any staff member may list their own proposals, contributors included."""
@@ -109,6 +95,7 @@ class Api:
         """The client waits out a 429 that names its end. Heratio's can name a time gone by."""
         key, waited = {"X-API-Key": service_key(self.key_env)}, 0
         while True:
+            self.client.pause(self._quota.reserve(time.monotonic()))
             try:
                 return self.client.get(self.root + path, params, key=key, read=self._read)
             except UnavailableError as error:
@@ -123,11 +110,9 @@ class Api:
                 self.client.pause(QUOTA_POLL_SECONDS)
 
     def _read(self, reply: Reply) -> tuple[int, Json]:
+        self._quota.learn(reply.headers.get("x-ratelimit-limit", ""))
         if reply.status == 401:
             raise KeyRefusedError(
                 f"The catalogue refused the key in {self.key_env}: it is wrong or has expired."
             )
-        if reply.status == 200:
-            return 200, document(reply)
-        answer = None if is_page_for_people(reply) or not reply.body else reply.json()
-        return reply.status, answer if isinstance(answer, dict) else {}
+        return reply.status, document(reply) if reply.status == 200 else object_in(reply)

@@ -4,7 +4,7 @@ The API ignores AtoM's "visible elements", and gives every kind of note.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote, urljoin
 
@@ -13,6 +13,7 @@ from msgspec import structs
 from harvest.formats.links import file_link
 from harvest.markup import plain_text
 from harvest.sources.atom.pages import Page
+from harvest.sources.atom.records import ENTITIES
 from harvest.sources.json_api import Json, dig, objects_at, text_at
 from harvest.sources.rights_labels import forbids_copies, rights_texts
 from index.records import AuthorityLink, FileLink, Record
@@ -76,7 +77,7 @@ class Shown:
         return [text for text in dict.fromkeys(map(self.text, values)) if text]
 
     def file(self, path: str) -> bool:
-        return bool(path) and not self.warns and f"/{unquote(path).split('/')[-1]}" in self._markup
+        return f"/{unquote(path).split('/')[-1]}" in self._markup
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,24 @@ class Described:
     """The ids of the files whose text a visitor may have."""
 
 
-def read_description(data: Json, shown: Shown, from_page: Record) -> Described:
+def read_authority(data: Json, shown: Shown, upstream_id: str, url: str) -> Record:
+    """For a page that is not stock AtoM's."""
+    kind = text_at(data, "entity_type").lower()
+    details = ((key.title(), shown.field(text_at(data, key))) for key in ("places", "functions"))
+    return Record(
+        upstream_id,
+        shown.text(text_at(data, "authorized_form_of_name")),
+        url,
+        entity=ENTITIES.get("corporate body" if kind == "organization" else kind, "agent"),
+        date=shown.text(text_at(data, "dates_of_existence")),
+        descriptions=shown.texts([text_at(data, "history")]),
+        details=[(label, text) for label, text in details if text],
+    )
+
+
+def read_description(
+    data: Json, shown: Shown, from_page: Record, opens: Callable[[str], bool]
+) -> Described:
     """`from_page` is the page as stock AtoM's would be read. It supplies what the API lacks."""
     links = [*_names(data, shown), *_places(data, shown)]
     named = {link.upstream_id for link in links}
@@ -96,7 +114,7 @@ def read_description(data: Json, shown: Shown, from_page: Record) -> Described:
     creators = [link.name for link in links if link.role == "creator"]
     others = [link.name for link in links if link.role not in ("", "creator", "subject")]
     reproduction = shown.field(text_at(data, "reproduction_conditions"))
-    files, readable = _files(data, shown, from_page.url)
+    files, readable = _files(data, shown, from_page.url, opens)
     record = structs.replace(
         from_page,
         title=shown.text(text_at(data, "title")) or from_page.title,
@@ -180,18 +198,27 @@ def _details(data: Json, shown: Shown) -> Iterator[tuple[str, str]]:
             yield "Provenance", "; ".join(_distinct(map(plain_text, [parts[0], span, *parts[1:]])))
 
 
-def _files(data: Json, shown: Shown, page_url: str) -> tuple[list[FileLink], set[str]]:
-    """Only addresses that both the API and the page give. A master's is never guessed."""
+def _files(
+    data: Json, shown: Shown, page_url: str, opens: Callable[[str], bool]
+) -> tuple[list[FileLink], set[str]]:
+    """Only addresses that the API gives and a visitor confirms. A master's is never guessed."""
     withheld = forbids_copies(data.get("rights"))
+
+    def is_public(path: str) -> bool:
+        if not path or shown.warns:
+            return False
+        # A page that shows its files in a viewer does not name them.
+        return shown.file(path) or (not withheld and opens(urljoin(page_url, path)))
+
     files, readable = [], set()
     for found in objects_at(data, "digital_objects"):
         master, reference = text_at(found, "master_url"), text_at(found, "reference_url")
         links = []
-        if shown.file(master):
+        if is_public(master):
             name, kind, size = (text_at(found, key) for key in ("name", "mime_type", "byte_size"))
             url = urljoin(page_url, master)
             links.append(file_link(url, name=name, media_type=kind, size=size, restricted=withheld))
-        if shown.file(reference):
+        if is_public(reference):
             links.append(file_link(urljoin(page_url, reference), preview=True, restricted=withheld))
         files += [link for link in links if link]
         if links and not withheld:

@@ -10,15 +10,16 @@ from harvest.errors import BadReplyError, BlockedError, BrokenPageError, Upstrea
 from harvest.reply import Reply
 from harvest.source import Batch, Check, Found, Source
 from harvest.sources.atom import records as stock
-from harvest.sources.atom.detection import site_name
+from harvest.sources.atom.detection import ROUTES, site_name
 from harvest.sources.atom.listing import oai_batches, oai_name
 from harvest.sources.atom.pages import Page
 from harvest.sources.atom.site import Site
 from harvest.sources.atom.source import WITHOUT_OAI
-from harvest.sources.atom_ahg.api import KEY_ADVICE, Api, KeyRefusedError
-from harvest.sources.atom_ahg.records import Shown, read_description
+from harvest.sources.atom_ahg.api import Api
+from harvest.sources.atom_ahg.records import Shown, read_authority, read_description
 from harvest.sources.fingerprints import fingerprint
-from harvest.sources.json_api import Json, dig, text_at
+from harvest.sources.json_api import Json, object_in, text_at
+from harvest.sources.service_keys import KEY_ADVICE, KeyRefusedError
 from harvest.sources.siblings import Siblings
 from harvest.sources.site_roots import probe, site_roots
 from index.errors import UsageError
@@ -27,9 +28,8 @@ from index.records import Item, Record
 SAMPLE = 40
 OVERSEES = "reads records that a visitor cannot open"
 NO_SETS = "This platform is harvested whole. Leave the set out."
-_ROUTES = frozenset(
-    {";oai", "oai", "api", "uploads", "informationobject", "actor", "museum", "dam"}
-)
+_ROUTES = ROUTES | {"oai", "museum", "dam"}
+_NO_RECORD = "The catalogue answered with a page that shows no record"
 
 
 class AhgSource(Source):
@@ -47,7 +47,9 @@ class AhgSource(Source):
 
     @classmethod
     def detect(cls, wanted: Catalogue, client: Client) -> Found | None:
-        for root in site_roots(wanted.url, _ROUTES):
+        roots = site_roots(wanted.url, _ROUTES)
+        # A server that rewrites no addresses has every route below its front controller.
+        for root in dict.fromkeys([*roots, roots[0].removesuffix("/index.php") + "/index.php"]):
             if probe(client, f"{root}/api/v2/descriptions", _is_envelope, {"limit": 1}):
                 if wanted.sets:
                     raise UsageError(NO_SETS)
@@ -109,24 +111,44 @@ class AhgSource(Source):
             return Check.hidden()
         if page is None:
             return Check.hidden()
-        if page.is_authority:
+        is_held_authority = held is not None and held.entity != "record"
+        if page.is_authority and page.fields:
             if held is None and self.api.authority(upstream_id) is None:
                 return Check.hidden()
             return Check.public(Item(stock.read_authority(page, upstream_id, url)))
-        if held and held.entity != "record" and not page.is_themed:
-            return Check.unknown("The catalogue answered with a page that shows no record")
+        if page.is_authority or is_held_authority:
+            return self._check_authority(upstream_id, page)
         if (data := self.api.description(upstream_id)) is None:
-            return Check.hidden()
+            # Slugs are shared, and a theme need not mark an authority's page as one.
+            unmarked = held is None and not page.is_description
+            return self._check_authority(upstream_id, page) if unmarked else Check.hidden()
         shown = Shown(page)
-        if not _shows(page, shown, data):
-            unknown = Check.unknown("The catalogue answered with a page that shows no record")
-            return Check.hidden() if page.is_themed else unknown
-        described = read_description(data, shown, stock.read_description(page, upstream_id, url))
+        if not _shows(page, shown, text_at(data, "title")):
+            return _not_shown(page)
+        from_page = stock.read_description(page, upstream_id, url)
+        described = read_description(data, shown, from_page, self.site.opens_file)
         record = described.record
         if described.readable_files:
             record.text = self.api.text(upstream_id, described.readable_files)
         self._ids |= {upstream_id: text_at(data, "id"), record.parent: text_at(data, "parent_id")}
         return self.siblings.place(record, held)
+
+    def confirms_text(self, held: Record) -> bool:
+        """By the page and the files themselves, which cost no quota."""
+        page = self.site.visit(held.upstream_id)
+        files = [file.url for file in held.files if not file.restricted]
+        return bool(page and files and not Shown(page).warns) and all(
+            map(self.site.opens_file, files)
+        )
+
+    def _check_authority(self, upstream_id: str, page: Page) -> Check:
+        if (data := self.api.authority(upstream_id)) is None:
+            return Check.hidden()
+        shown, name = Shown(page), text_at(data, "authorized_form_of_name")
+        if not (shown.text(name) and _shows(page, shown, name)):
+            return _not_shown(page)
+        url = self.site.address(upstream_id)
+        return Check.public(Item(read_authority(data, shown, upstream_id, url)))
 
     def _children(self, parent: str) -> list[str]:
         if not self.is_heratio:
@@ -143,14 +165,16 @@ class AhgSource(Source):
 
     def _overseen(self) -> list[str]:
         """Of the newest records that the key reads, where drafts are, those closed to visitors."""
-        newest = islice(chain.from_iterable(page.rows for page in self.api.rows()), SAMPLE)
+        newest = list(islice(chain.from_iterable(page.rows for page in self.api.rows()), SAMPLE))
+        self.site.expect_public(text_at(row, "slug") for row in reversed(newest))
         return [text_at(row, "slug") for row in newest if self._is_closed(row)]
 
     def _is_closed(self, row: Json) -> bool:
         # A page that fails says nothing of the key, and admits no record.
         with suppress(BadReplyError, BrokenPageError):
             page = self.site.visit(text_at(row, "slug"))
-            return page is None or (page.is_themed and not _shows(page, Shown(page), row))
+            title = text_at(row, "title")
+            return page is None or (page.is_themed and not _shows(page, Shown(page), title))
         return False
 
     def _refusal(self, why: str) -> KeyRefusedError:
@@ -178,15 +202,20 @@ class AhgSource(Source):
         return Found(self.site.base, name, platform, needs=needs, notes=notes)
 
 
-def _shows(page: Page, shown: Shown, described: Json) -> bool:
+def _shows(page: Page, shown: Shown, title: str) -> bool:
     """Museum, library and gallery records have modules of their own, so the title must tell."""
     if page.is_description:
         return True
     is_view = page.classes & {"index", "view", "show"} and not page.is_other_object
-    return bool(is_view and shown.text(text_at(described, "title")))
+    # AtoM's own notices can name the record that they withhold, and are told by their class.
+    is_headed = not page.is_themed and title and " ".join(title.split()) in page.heading
+    return bool(is_headed or (is_view and shown.text(title)))
+
+
+def _not_shown(page: Page) -> Check:
+    return Check.hidden() if page.is_themed else Check.unknown(_NO_RECORD)
 
 
 def _is_envelope(reply: Reply) -> bool:
     """The API knows itself even as it asks for a key. Stock AtoM's answers 404."""
-    answer = reply.json() if reply.status in (200, 401, 403) else None
-    return isinstance(dig(answer, "success"), bool)
+    return reply.status in (200, 401, 403) and isinstance(object_in(reply).get("success"), bool)

@@ -1,6 +1,5 @@
 """The requests to DSpace's REST API: one object, a list, or a search."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,9 +8,11 @@ from harvest.client import Client
 from harvest.errors import BadReplyError
 from harvest.reply import Reply
 from harvest.sources.json_api import (
+    UUID,
     Json,
     dig,
     document,
+    document_if_offered,
     document_unless_hidden,
     mark_of,
     objects_at,
@@ -24,7 +25,6 @@ PAGE_SIZE = 100
 """Discovery gives no more, yet counts offsets by the size asked for."""
 OVERLAP = timedelta(days=1)
 """Some versions index local time as if it were UTC."""
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 FILE_EMBEDS = ("format", "accessStatus")
 PARENT_EMBED = [("embed", "parentCommunity")]
@@ -57,6 +57,7 @@ class Api:
         self.client = client
         self._size = PAGE_SIZE
         self._sort = _OLDEST_FIRST
+        self._lacking: set[str] = set()
 
     def root(self) -> Json:
         root = self.client.get(self.url, headers=_HEADERS, read=document)
@@ -72,24 +73,62 @@ class Api:
     def find(self, name: str) -> Json | None:
         """An item, a collection or a community with its embeds, by handle or UUID."""
         if UUID.fullmatch(name):
-            found = self.one("dso/find", [("uuid", name)])
-        else:
-            found = self.one("pid/find", [("id", f"hdl:{name}")])
-        if found is None:
+            return next(filter(None, (self._object(kind, name) for kind in _PATHS)), None)
+        if (found := self.one("pid/find", [("id", f"hdl:{name}")])) is None:
             return None
         kind, uuid = text_at(found, "type"), text_at(found, "uuid")
         if kind not in _PATHS or not UUID.fullmatch(uuid):
             raise BadReplyError(f"{self.url} answered with no item, collection or community.")
-        return self.one(
-            f"core/{_PATHS[kind]}/{uuid}", ITEM_EMBEDS if kind == "item" else PARENT_EMBED
+        return self._object(kind, uuid)
+
+    def optional(self, path: str, query: Query | None = None) -> Json | None:
+        """None also if the site lacks the route."""
+        url = f"{self.url}/{path}"
+        return self.client.get(url, query, headers=_HEADERS, read=document_if_offered)
+
+    def related(self, item: Json, relation: str) -> object:
+        """An object that the item was asked to embed, fetched apart if the site did not."""
+        embedded, uuid = item.setdefault("_embedded", {}), text_at(item, "uuid")
+        if not isinstance(embedded, dict):
+            return None
+        if relation not in embedded and relation not in self._lacking and UUID.fullmatch(uuid):
+            embedded[relation] = self.optional(f"core/items/{uuid}/{relation}")
+            # Every item has a status, from DSpace 7.3 on.
+            if embedded[relation] is None and relation == "accessStatus":
+                self._lacking.add(relation)
+        return embedded.get(relation)
+
+    def groups(self) -> list[Json]:
+        """Every public community and collection, each with its parent embedded."""
+        communities, collections = (
+            list(self.every(f"core/{kind}", kind, PARENT_EMBED))
+            for kind in ("communities", "collections")
         )
+        found = {text_at(group, "uuid"): group for group in (*communities, *collections)}
+        if communities and (not collections or any("_embedded" in each for each in collections)):
+            return list(found.values())
+        # The site embeds no parents, so its tree is walked from the top.
+        waiting = list(self.every("core/communities/search/top", "communities", []))
+        found |= {text_at(group, "uuid"): group for group in waiting}
+        walked = set()
+        while waiting:
+            parent = waiting.pop()
+            if (uuid := text_at(parent, "uuid")) in walked or not UUID.fullmatch(uuid):
+                continue
+            walked.add(uuid)
+            for kind in ("subcommunities", "collections"):
+                for group in self.every(f"core/communities/{uuid}/{kind}", kind, []):
+                    placed = group | {"_embedded": {"parentCommunity": parent}}
+                    found[text_at(group, "uuid")] = placed
+                    waiting += [group] if kind == "subcommunities" else []
+        return list(found.values())
 
     def every(self, path: str, relation: str, query: Query) -> Iterator[Json]:
         """All pages of a list. Nothing if it is closed."""
         number, pages = 0, 1
         while number < pages:
             paging = [("size", str(PAGE_SIZE)), ("page", str(number))]
-            found = self.one(path, query + paging)
+            found = self.optional(path, query + paging)
             yield from (objects := objects_at(found, "_embedded", relation))
             number, pages = number + 1, _count(found, "totalPages") if objects else 0
 
@@ -137,6 +176,10 @@ class Api:
             yield Results(objects, offset, first_total, mark, gap)
             if ended:
                 return
+
+    def _object(self, kind: str, uuid: str) -> Json | None:
+        embeds = ITEM_EMBEDS if kind == "item" else PARENT_EMBED
+        return self.one(f"core/{_PATHS[kind]}/{uuid}", embeds)
 
     def _results(self, query: Query, number: int) -> tuple[Json, str | None]:
         def read(reply: Reply) -> tuple[Json, str | None] | None:

@@ -6,9 +6,9 @@ from harvest.formats.dspace import dspace_record
 from harvest.formats.dublin_core import field_for
 from harvest.formats.links import file_link
 from harvest.markup import plain_text
-from harvest.sources.dspace.api import FILE_EMBEDS, UUID, Api
+from harvest.sources.dspace.api import FILE_EMBEDS, Api
 from harvest.sources.dspace.handles import handle_page, order_of_deposit
-from harvest.sources.json_api import Json, dig, objects_at, text_at
+from harvest.sources.json_api import UUID, Json, dig, objects_at, text_at
 from index.records import AuthorityLink, AuthorityType, FileLink, Record
 
 _ENTITIES: dict[str, AuthorityType] = {"Person": "person", "OrgUnit": "organisation"}
@@ -75,7 +75,9 @@ def files_of(item: Json, api: Api) -> Iterator[FileLink]:
     for bitstream in bitstreams:
         uuid, checksum = text_at(bitstream, "uuid"), bitstream.get("checkSum")
         # Before DSpace 9 only the item has a status, and it speaks of the primary file alone.
-        status = _status(bitstream) or (_status(item) if uuid == primary else "")
+        status = text_at(bitstream, "_embedded", "accessStatus", "status")
+        if not status and uuid == primary:
+            status = text_at(api.related(item, "accessStatus"), "status")
         if UUID.fullmatch(uuid) and (
             file := file_link(
                 f"{api.url}/core/bitstreams/{uuid}/content",
@@ -119,10 +121,6 @@ def _authorities(item: Json) -> list[AuthorityLink]:
         elif link := keyed_authority(field, name, key, text_at(value, "confidence")):
             links.append(link)
     return links
-
-
-def _status(found: Json) -> str:
-    return text_at(found, "_embedded", "accessStatus", "status")
 
 
 def _names(found: Json) -> list[str]:

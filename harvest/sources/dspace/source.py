@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 
 from harvest.catalogue import Catalogue
 from harvest.client import Client
-from harvest.errors import ForbiddenUrlError
+from harvest.errors import BadReplyError, ForbiddenUrlError
 from harvest.formats.links import is_web_address
 from harvest.reply import Reply
 from harvest.source import Batch, Check, Found, Source
 from harvest.sources.dspace import records
-from harvest.sources.dspace.api import PARENT_EMBED, UUID, Api, is_root
+from harvest.sources.dspace.api import Api, is_root
 from harvest.sources.dspace.handles import handle_in
-from harvest.sources.json_api import Json, dig, document_if_any, objects_at, text_at
+from harvest.sources.json_api import UUID, Json, dig, document_if_any, objects_at, text_at
 from harvest.sources.site_roots import probe, site_roots
 from index.errors import UsageError
 from index.records import Item, Record
@@ -61,6 +61,14 @@ class DSpaceSource(Source):
             self.site = site.rstrip("/")
 
     def read(self, since: str | None, resume: str | None) -> Iterator[Batch]:
+        try:
+            yield from self._walk(since, resume)
+        except BadReplyError:
+            if not since:
+                raise
+            yield Batch(gap="it cannot search by date of change")
+
+    def _walk(self, since: str | None, resume: str | None) -> Iterator[Batch]:
         lost = self.catalogue.sets and len(self._chosen) < len(self.catalogue.sets)
         notes = ["A community or collection in `sets` is closed or gone."] if lost else []
         yield Batch(list(map(Item, self._groups.values())), resume=resume, notes=notes)
@@ -101,7 +109,7 @@ class DSpaceSource(Source):
         return Check.public(Item(group))
 
     def _item(self, item: Json) -> Item:
-        collections = _collections(item)
+        collections = _collections(item, self.api)
         if self.catalogue.sets:
             collections = [name for name in collections if name in self._inside]
         files = records.files_of(item, self.api)
@@ -111,7 +119,7 @@ class DSpaceSource(Source):
     def _in_scope(self, item: Json) -> bool:
         if not self.catalogue.sets or records.authority_type(item):
             return True
-        if not self._inside.isdisjoint(_collections(item)):
+        if not self._inside.isdisjoint(_collections(item, self.api)):
             return True
         # Its collection may be closed or missing from the tree, so let discovery say where it is.
         by_id = [("query", f'search.resourceid:"{text_at(item, "uuid")}"')]
@@ -133,11 +141,7 @@ class DSpaceSource(Source):
     @cached_property
     def _tree(self) -> dict[str, Record]:
         """Every public community and collection: communities first, each kind by name."""
-        groups = [
-            records.read_group(group, self.site)
-            for kind in ("communities", "collections")
-            for group in self.api.every(f"core/{kind}", kind, PARENT_EMBED)
-        ]
+        groups = [records.read_group(group, self.site) for group in self.api.groups()]
         groups.sort(key=lambda group: (group.level != "Community", group.title.casefold()))
         siblings: dict[str, int] = {}
         for group in groups:
@@ -166,9 +170,12 @@ class DSpaceSource(Source):
         return {name: group for name, group in self._tree.items() if name in wanted}
 
 
-def _collections(item: Json) -> list[str]:
+def _collections(item: Json, api: Api) -> list[str]:
     """The owning collection first. DSpace leaves out one that a visitor may not read."""
+    # A site that embeds the item's other links has no more to tell.
+    embeds = dig(item, "_embedded", "mappedCollections") is not None
     owner = dig(item, "_embedded", "owningCollection")
+    owner = owner if embeds else api.related(item, "owningCollection")
     mapped = objects_at(item, "_embedded", "mappedCollections", "_embedded", "mappedCollections")
     return [records.id_of(each) for each in (owner, *mapped) if isinstance(each, dict)]
 

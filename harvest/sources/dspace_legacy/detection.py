@@ -1,15 +1,18 @@
 """Finding a DSpace 5 or 6 site's pages, and its OAI-PMH, which is a web application apart."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
 from harvest.catalogue import Catalogue
 from harvest.client import Client
-from harvest.errors import BadReplyError
+from harvest.errors import BadReplyError, BrokenPageError
 from harvest.source import Found
-from harvest.sources.dspace.handles import handle_in
+from harvest.sources.dspace.handles import handle_in, handle_page
 from harvest.sources.dspace_legacy.pages import VisitorPage
 from harvest.sources.oai.endpoint import Endpoint
+from harvest.sources.oai.lists import Header, pages
 from harvest.sources.oai.repository import identify, offered_formats, set_names
 from harvest.sources.site_roots import probe, site_roots
 from index.errors import UsageError
@@ -19,19 +22,43 @@ ROUTES = frozenset(
     | {"advanced-search", "feedback", "password-login", "login", "page", "help", "oai"}
 )
 FORMATS = ("xoai", "dim", "oai_dc")
+ITEMS_TRIED = 5
+_VERSION = re.compile(r"DSpace(?: [1-6]\b.*)?")
 
 
 def detect_site(wanted: Catalogue, client: Client) -> Found | None:
     roots = site_roots(wanted.url, ROUTES)
-    if "/oai/" in wanted.url:
-        roots += [f"{roots[0]}/jspui", f"{roots[0]}/xmlui"]
-    for root in roots:
+    interfaces = [f"{roots[0]}/jspui", f"{roots[0]}/xmlui"]
+    for root in roots + (interfaces if "/oai/" in wanted.url else []):
         page = probe(client, f"{root}/", VisitorPage)
-        if page and re.fullmatch(r"DSpace(?: [1-6]\b.*)?", page.version):
+        if page and _VERSION.fullmatch(page.version):
             site = page.site or site_roots(str(page.reply.url), ROUTES)[0]
             if page.site or page.reply.status == 200:
                 return _found(wanted, client, site, page.version)
+    # A library's own front page can stand in for DSpace's. Taking the site for plain OAI-PMH
+    # would store what that leaks.
+    for root in dict.fromkeys([roots[0], roots[-1]]):
+        if endpoint := _endpoint_at(f"{root}/oai", client):
+            with suppress(BadReplyError, BrokenPageError):
+                if shown := find_item_page(endpoint, [*roots, *interfaces]):
+                    return _found(wanted, client, shown[0], shown[1].version or "DSpace")
     return None
+
+
+def find_item_page(endpoint: Endpoint, sites: Sequence[str]) -> tuple[str, VisitorPage] | None:
+    """The first of these places that shows one of the first items that OAI-PMH lists."""
+    first = next(pages(endpoint, "ListIdentifiers", {"metadataPrefix": "oai_dc"}), None)
+    live = [header for header in first.headers if not header.deleted] if first else []
+    for handle in [handle for handle in map(handle_of, live) if "/" in handle][:ITEMS_TRIED]:
+        for site in dict.fromkeys(sites):
+            page = probe(endpoint.client, handle_page(site, handle), VisitorPage)
+            if page and page.reply.status == 200 and page.shows_item:
+                return site, page
+    return None
+
+
+def handle_of(header: Header) -> str:
+    return header.identifier.rpartition(":")[2]
 
 
 def find_endpoint(site: str, client: Client) -> Endpoint:
@@ -39,13 +66,20 @@ def find_endpoint(site: str, client: Client) -> Endpoint:
     beside = [urljoin(site, "oai")] if site.endswith(("/jspui", "/xmlui")) else []
     places = [*beside, f"{site}/oai", urljoin(site, "/oai"), urljoin(site, "/dspace-oai")]
     for place in dict.fromkeys(places):
-        url, accept = f"{place}/request", {"Accept": "text/xml"}
-        if probe(client, url, lambda r: b"<OAI-PMH" in r.body[:4096], {"verb": "Identify"}, accept):
-            return Endpoint(client, url, accept)
+        if endpoint := _endpoint_at(place, client):
+            return endpoint
     raise BadReplyError(
         f"The DSpace at {site} does not answer OAI-PMH at /oai/request, its only list of items. "
         "Ask its operator to switch that on and to run `dspace oai import`."
     )
+
+
+def _endpoint_at(place: str, client: Client) -> Endpoint | None:
+    url, accept = f"{place}/request", {"Accept": "text/xml"}
+    answers = probe(
+        client, url, lambda r: b"<OAI-PMH" in r.body[:4096], {"verb": "Identify"}, accept
+    )
+    return Endpoint(client, url, accept) if answers else None
 
 
 def best_format(endpoint: Endpoint) -> str:

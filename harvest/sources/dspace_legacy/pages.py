@@ -7,12 +7,12 @@ from urllib.parse import unquote
 import httpx
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from harvest.errors import BlockedError, PassingError
+from harvest.errors import PassingError
 from harvest.formats.links import file_link
 from harvest.reply import Reply
 from harvest.source import Visibility
 from harvest.sources.dspace.handles import handle_in
-from harvest.sources.oai.endpoint import CHALLENGE_SIGNS
+from harvest.sources.web_pages import is_cut, refuse_challenge
 from index.records import FileLink
 
 _SIGN_IN = re.compile(r"login|shibboleth|restricted-resource|/(?:idp|saml2?|sso|cas)\b", re.I)
@@ -52,7 +52,7 @@ class VisitorPage:
     def whole(cls, reply: Reply) -> "VisitorPage":
         """Meant as the client's `read`. A JSP that fails halfway has already answered 200."""
         page = cls(reply)
-        if reply.status == 200 and page.version and b"</html>" not in reply.body.lower():
+        if reply.status == 200 and page.version and is_cut(reply):
             raise PassingError("a page was cut short", broken=True)
         return page
 
@@ -73,6 +73,11 @@ class VisitorPage:
                 path = url.raw_path.decode().partition("/community-list")[0]
                 return f"{self.reply.url.scheme}://{self.reply.url.netloc.decode()}{path}"
         return ""
+
+    @property
+    def shows_item(self) -> bool:
+        """Other platforms have handles and Dublin Core tags too, but not DSpace's own markup."""
+        return bool(self.html.css_first(_ITEM_SIGNS if self.version else _FIELD_ROWS))
 
     def item_visibility(self, handle: str) -> Visibility:
         if self._is_at(handle) and self.html.css_first(_ITEM_SIGNS):
@@ -152,11 +157,7 @@ class VisitorPage:
         place = self.reply.url.path.rpartition("/handle/")[2]
         if is_sign_in(place) or self.html.css_first("form#loginform"):
             return Visibility.HIDDEN
-        if any(sign in self.reply.body[:65536].lower() for sign in CHALLENGE_SIGNS):
-            raise BlockedError(
-                f"{self.reply.url.host} answered with a bot challenge in place of a page. "
-                "Ask its operator to let this harvester in."
-            )
+        refuse_challenge(self.reply)
         return Visibility.UNKNOWN
 
     @cached_property

@@ -12,7 +12,13 @@ from harvest.client import Client, Params
 from harvest.errors import BadReplyError, BrokenPageError, ForbiddenUrlError, TooLargeError
 from harvest.source import Batch, Check, Found, Source, Visibility
 from harvest.sources.dspace.handles import handle_in, handle_page
-from harvest.sources.dspace_legacy.detection import best_format, detect_site, find_endpoint
+from harvest.sources.dspace_legacy.detection import (
+    best_format,
+    detect_site,
+    find_endpoint,
+    find_item_page,
+    handle_of,
+)
 from harvest.sources.dspace_legacy.pages import VisitorPage, is_sign_in
 from harvest.sources.dspace_legacy.records import Listed, listed_before, listed_in, read_item
 from harvest.sources.oai.endpoint import OaiError
@@ -48,16 +54,19 @@ class LegacyDSpaceSource(Source):
         self._restamped: set[str] = set()
         self._listed_all = False
         self._identifier_start = ""
+        self._parents: dict[str, str] = {}
+        """What OAI-PMH's sets tell of the tree, for a theme that shows no trail."""
 
     @classmethod
     def detect(cls, wanted: Catalogue, client: Client) -> Found | None:
         return detect_site(wanted, client)
 
     def begin(self) -> None:
-        # While the interface is undeployed, its server answers 404 for every item.
-        if (status := self.client.get(f"{self.site}/").status) in (404, 410):
-            raise BadReplyError(f"{self.site} answered {status}. Check its `url`, or try later.")
+        status = self.client.get(f"{self.site}/").status
         self.endpoint = find_endpoint(self.site, self.client)
+        # While the interface is undeployed, its server answers 404 for every item.
+        if status in (404, 410) and not find_item_page(self.endpoint, [self.site]):
+            raise BadReplyError(f"{self.site} answered {status}. Check its `url`, or try later.")
         self.prefix = self.catalogue.format or best_format(self.endpoint)
 
     def read(self, since: str | None, resume: str | None) -> Iterator[Batch]:
@@ -93,7 +102,7 @@ class LegacyDSpaceSource(Source):
         left = len(stamps)
         with suppress(BrokenPageError):
             for _, page in self._pages("ListRecords", min(stamps)):
-                useful = [h for h in page.headers if _handle(h) in wanted and not h.deleted]
+                useful = [h for h in page.headers if handle_of(h) in wanted and not h.deleted]
                 left -= len(useful)
                 yield from self._visit_all(useful)
                 # Go on only while that is cheaper than a GetRecord for each.
@@ -119,6 +128,7 @@ class LegacyDSpaceSource(Source):
         # A private item's page still opens.
         if header is None or header.deleted or not self._in_scope(header):
             return Check.hidden()
+        self._note_parents([header])
         listed = listed_in(header.payload, self.site)
         return Check.public(self._item(page, upstream_id, header.stamp, listed))
 
@@ -135,7 +145,8 @@ class LegacyDSpaceSource(Source):
             asked = {"metadataPrefix": self.prefix, "from": start, "set": spec}
             for page in pages(self.endpoint, verb, {k: v for k, v in asked.items() if v}, token):
                 for header in page.headers[:1]:
-                    self._identifier_start = header.identifier.removesuffix(_handle(header))
+                    self._identifier_start = header.identifier.removesuffix(handle_of(header))
+                self._note_parents(page.headers)
                 yield spec, page
             token = ""
         if not (start or resume):
@@ -144,15 +155,27 @@ class LegacyDSpaceSource(Source):
             nights = len(self._listed) / self.catalogue.nightly_rechecks
             self.recheck_days = min(nights, MAX_RECHECK_DAYS) if nights > 1 else 0
 
+    def _note_parents(self, headers: list[Header]) -> None:
+        """Sets are flat, so only a sole collection, and a sole community above it, are sure."""
+        for header in headers:
+            collections, communities = (
+                [handle_in(spec) for spec in header.sets if spec.startswith(kind)]
+                for kind in ("col_", "com_")
+            )
+            if len(collections) == 1:
+                self._parents[handle_of(header)] = collections[0]
+                if len(communities) == 1:
+                    self._parents[collections[0]] = communities[0]
+
     def _nominations(self, page: Page) -> Batch:
         batch = Batch(expected=page.size, short=page.short)
         for header in page.headers:
             if header.deleted:
-                batch.hidden.append(_handle(header))
+                batch.hidden.append(handle_of(header))
                 continue
             groups = [group for group in map(handle_in, header.sets) if group not in self._listed]
-            batch.listed += [(_handle(header), header.stamp), *self._stamped(groups)]
-            self._listed.add(_handle(header))
+            batch.listed += [(handle_of(header), header.stamp), *self._stamped(groups)]
+            self._listed.add(handle_of(header))
         return batch
 
     def _standing_groups(self) -> list[tuple[str, str]]:
@@ -175,7 +198,7 @@ class LegacyDSpaceSource(Source):
         for start in range(0, len(headers), ITEMS_A_BATCH):
             batch = Batch()
             for header in headers[start : start + ITEMS_A_BATCH]:
-                handle, page, visibility = _handle(header), None, Visibility.UNKNOWN
+                handle, page, visibility = handle_of(header), None, Visibility.UNKNOWN
                 with suppress(BrokenPageError, BadReplyError, ForbiddenUrlError, TooLargeError):
                     page, visibility = self._item_page(handle)
                 if page and visibility is Visibility.PUBLIC:
@@ -204,7 +227,7 @@ class LegacyDSpaceSource(Source):
         record = read_item(page, handle, self.site, listed)
         collections = [
             other
-            for other in [page.parent(handle), *page.collections()]
+            for other in [page.parent(handle), *page.collections(), self._parents.get(handle, "")]
             if other in self._groups and self._groups[other].spec.startswith("col_")
         ]
         # An item that is mapped into the scope belongs under the collection that brought it in.
@@ -225,7 +248,7 @@ class LegacyDSpaceSource(Source):
             return Check(Visibility.PUBLIC)
         record = Record(handle, group.name, handle_page(self.site, handle), position=group.position)
         record.level = "Community" if group.spec.startswith("com_") else "Collection"
-        record.parent = page.parent(handle)
+        record.parent = page.parent(handle) or self._parents.get(handle, "")
         return Check.public(Item(record))
 
     def _header(self, handle: str) -> Header | None:
@@ -234,7 +257,7 @@ class LegacyDSpaceSource(Source):
             if not first.headers:
                 raise BadReplyError("The catalogue's OAI-PMH index is empty.")
             header = first.headers[0]
-            self._identifier_start = header.identifier.removesuffix(_handle(header))
+            self._identifier_start = header.identifier.removesuffix(handle_of(header))
         try:
             answer = self.endpoint.ask(
                 "GetRecord",
@@ -246,16 +269,12 @@ class LegacyDSpaceSource(Source):
             if error.code in ("idDoesNotExist", "cannotDisseminateFormat"):
                 return None
             raise
-        if not (headers := [h for h in headers_of(answer.content) if _handle(h) == handle]):
+        if not (headers := [h for h in headers_of(answer.content) if handle_of(h) == handle]):
             raise BadReplyError("The repository answered with another record.")
         return headers[0]
 
     def _in_scope(self, header: Header) -> bool:
         return not self._chosen or any(handle_in(spec) in self._chosen for spec in header.sets)
-
-
-def _handle(header: Header) -> str:
-    return header.identifier.rpartition(":")[2]
 
 
 def _refused(visibility: Visibility) -> Check:

@@ -73,6 +73,17 @@ class Search:
             if ended:
                 return
 
+    def pages(self, url: str) -> Iterator[list[Json]]:
+        """Plain paging, for a short list that keeps to no order."""
+        met: set[str] = set()
+        for number in range(1, WINDOW // self.size + 1):
+            hits, total, _ = self._fetch(url, {"page": str(number)})
+            fresh = [hit for hit in hits if text_at(hit, "id") not in met]
+            met.update(text_at(hit, "id") for hit in fresh)
+            yield fresh
+            if not fresh or len(met) >= total:
+                return
+
     def _fetch(self, url: str, params: dict[str, str]) -> tuple[list[Json], int, str | None]:
         def read(reply: Reply) -> tuple[list[Json], int, str | None] | None:
             if reply.status == 400 and self.size > GUEST_PAGE_SIZE:

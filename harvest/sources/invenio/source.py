@@ -12,10 +12,17 @@ from harvest.catalogue import Catalogue
 from harvest.client import Client
 from harvest.errors import BadReplyError
 from harvest.reply import Reply
-from harvest.source import Batch, Check, Found, Source
+from harvest.source import HIDDEN_STATUSES, Batch, Check, Found, Source
 from harvest.sources.invenio import records
 from harvest.sources.invenio.search import ACCEPT, Search
-from harvest.sources.json_api import Json, dig, document_if_any, document_unless_hidden, text_at
+from harvest.sources.json_api import (
+    UUID,
+    Json,
+    dig,
+    document_if_any,
+    document_unless_hidden,
+    text_at,
+)
 from harvest.sources.site_roots import probe, site_roots
 from index.errors import UsageError
 from index.records import Item, Record
@@ -26,7 +33,6 @@ ROUTES = frozenset(
 )
 ZENODO_RATE = 0.5
 """Its search allows 30 requests a minute."""
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _COMMUNITY_PAGE = re.compile(r"/communities/([^/?#]+)")
 
 
@@ -59,7 +65,7 @@ class InvenioSource(Source):
         return self.read(None, None)
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
-        if _UUID.fullmatch(upstream_id):
+        if UUID.fullmatch(upstream_id):
             community = self._community(upstream_id)
             if community is None or (self._scope is not None and upstream_id not in self._scope):
                 return Check.hidden()
@@ -135,19 +141,20 @@ class InvenioSource(Source):
     @cached_property
     def _all_communities(self) -> list[Batch]:
         url = f"{self.site}/api/communities"
-        # A site can switch communities off.
-        if self.client.get(url, {"size": 1}, headers=ACCEPT).status == 404:
+        # A site can switch communities off, or keep them for its members.
+        if self.client.get(url, {"size": 1}, headers=ACCEPT).status in HIDDEN_STATUSES:
             return []
+        try:
+            pages = [(page.hits, page.gap) for page in self.search.walk(url, "created")]
+        except BadReplyError:
+            # Its refusals say nothing of the page size that records allow.
+            self.search = Search(self.client)
+            pages = [(hits, None) for hits in Search(self.client).pages(url)]
         return [
             Batch(
-                [
-                    self._community_item(hit)
-                    for hit in page.hits
-                    if records.is_public_community(hit)
-                ],
-                gap=page.gap,
+                list(map(self._community_item, filter(records.is_public_community, hits))), gap=gap
             )
-            for page in self.search.walk(url, "created")
+            for hits, gap in pages
         ]
 
     def _community_item(self, community: Json) -> Item:
@@ -157,7 +164,7 @@ class InvenioSource(Source):
         if self._scope == {}:
             return
         ids = " OR ".join(f'"{key}"' for key in self._scope or ())
-        clause = ids and f"parent.communities.ids:({ids})"
+        clause = ids and "parent.communities.ids:" + (f"({ids})" if " OR " in ids else ids)
         url, first = f"{self.site}/api/records", True
         for page in self.search.walk(url, field, bound, clause, allversions="true"):
             batch = Batch(resume=page.bound or None, expected=page.total, gap=page.gap)

@@ -28,14 +28,16 @@ def _tail(node: Json) -> tuple[str, ...]:
 
 
 class Directory:
-    def __init__(self, agents: Iterable[Json], places: Iterable[Json]) -> None:
+    def __init__(self, agents: Iterable[Json] | None, places: Iterable[Json] | None) -> None:
+        """None stands for a list that the server lacks. Links of that kind then go by name."""
+        self.lists_agents, self._lists_places = agents is not None, places is not None
         self.by_id: dict[str, AuthorityLink] = {}
         self._by_iri: dict[tuple[str, ...], AuthorityLink] = {}
         self._agents_named: dict[str, list[AuthorityLink]] = defaultdict(list)
-        for stub in agents:
+        for stub in agents or ():
             link = self._add(stub, "agents", authority_type(stub))
             self._agents_named[link.name].append(link)
-        for stub in places:
+        for stub in places or ():
             self._add(stub, "places", "place")
         self.stamp = fingerprint(sorted((key, link.name) for key, link in self.by_id.items()))
         """Authorities name each other, so a change to any name has all of them read again."""
@@ -46,7 +48,18 @@ class Directory:
         if found is None and _tail(stub)[0] == "actor":
             namesakes = self._agents_named.get(name_of(stub), [])
             found = namesakes[0] if len(namesakes) == 1 else None
+        found = found or self._unlisted(stub)
         return structs.replace(found, role=role) if found and found.name else None
+
+    def _unlisted(self, stub: Json) -> AuthorityLink | None:
+        """The server takes references to hidden things out of its answers."""
+        entity, key = authority_type(stub), key_of(stub)
+        if entity == "place" and not self._lists_places:
+            return AuthorityLink(f"places/{key}", name_of(stub), entity, has_page=False)
+        is_agent = entity not in ("place", "agent") or "Agent" in classes_of(stub)
+        if is_agent and not self.lists_agents:
+            return AuthorityLink(f"agents/{key}", name_of(stub), entity, has_page=False)
+        return None
 
     def _add(self, stub: Json, kind: str, entity: AuthorityType) -> AuthorityLink:
         link = AuthorityLink(f"{kind}/{key_of(stub)}", name_of(stub), entity)

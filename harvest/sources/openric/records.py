@@ -8,7 +8,7 @@ from harvest.markup import plain_text
 from harvest.sources.json_api import Json, dig, objects_at, text_at
 from harvest.sources.openric.directory import Directory, authority_type
 from harvest.sources.openric.jsonld import in_words, key_of, name_of, nodes, text, texts
-from harvest.sources.rights_labels import forbids_copies
+from harvest.sources.rights_labels import forbids_copies, rights_texts
 from index.records import AuthorityLink, FileLink, Record
 
 _RECORD_DETAILS = {
@@ -42,7 +42,8 @@ _ROLES = {"has creator": "creator", "has or had subject": "subject", "has subjec
 def read_record(described: Json, directory: Directory, url: str = "") -> Record:
     title, *other_titles = texts(described, "title") or [""]
     links = list(_links(described, directory))
-    subjects = [name_of(stub) for stub in nodes(described, "hasOrHadSubject", "hasSubject")]
+    topics = nodes(described, "hasOrHadSubject", "hasSubject")
+    subjects = [name_of(stub) for stub in topics if authority_type(stub) != "place"]
     subjects += [link.name for link in links if link.role == "subject" and link.type != "place"]
     level = nodes(described, "hasRecordSetType")
     date, dates = _dates(described, "creation")
@@ -129,6 +130,8 @@ def add_files(record: Record, listed: Json, site: str) -> None:
                 files.append(link)
         if not closed:
             transcripts += [plain_text(text_at(each, "value")) for each in objects_at(copy, "text")]
+    unsaid = [each for each in rights_texts(listed.get("rights")) if each not in record.rights]
+    record.details = [*record.details, *(("Rights in its files", each) for each in unsaid)]
     record.files = [link for link in files if link]
     record.text = "\n\n".join(_distinct(transcripts))
 
@@ -142,11 +145,23 @@ def add_relations(record: Record, relations: Json | None, directory: Directory) 
         if is_agent or "place" in kind:
             iri = f"{'actor' if is_agent else 'place'}/{text_at(relation, 'target_id')}"
             stub = {"@id": iri, "rico:name": text_at(relation, "target_name")}
+            stub["@type"] = "Agent" if is_agent else "Place"
             link = directory.link(stub, _role(text_at(relation, "rico_predicate")))
             if link and link not in links:
                 links.append(link)
     record.authorities = links
     record.places = _distinct(link.name for link in links if link.type == "place")
+
+
+def as_relations(entities: Json | None) -> Json:
+    """Put the places of `/entities` in the shape of `/relations-for`."""
+    common = {"target_type": "Place", "rico_predicate": "isAssociatedWithPlace"}
+    return {
+        "outgoing": [
+            {**common, "target_id": place.get("id"), "target_name": place.get("name")}
+            for place in objects_at(entities, "places")
+        ]
+    }
 
 
 def _distinct(found: Iterable[str]) -> list[str]:

@@ -232,6 +232,7 @@ class RecordedApi:
 
     def __init__(self, lists):
         self.embedded = lambda _owner, relation, _query: lists(relation)
+        self.related = lambda _item, _relation: None
 
 
 def test_recorded_files_and_communities_are_read(shared):

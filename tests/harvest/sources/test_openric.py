@@ -141,6 +141,14 @@ def test_the_reference_service_gives_no_unnamed_agent_or_classified_record(sheaf
     assert not traces(sheaf, "okapi")
 
 
+def test_a_record_that_is_classified_later_leaves_at_the_next_harvest(sheaf, server):
+    deed = server.publish("Quagga")
+    harvest(sheaf, server.url)
+    deed.values["rico:isOrWasRegulatedBy"] = {"openricx:securityLevelCode": "SECRET"}
+    assert harvest(sheaf)["removed"] == 1
+    assert not traces(sheaf, "quagga")
+
+
 def rule(restriction):
     return {"rules": [{"grants": {"disseminate": {"restriction": restriction}}}]}
 
@@ -169,7 +177,7 @@ def test_workspace_costs_one_request_a_record_and_then_almost_none(sheaf, worksp
         workspace.publish(f"Ledger {number}")
     first, second = harvest(sheaf, workspace.url), harvest(sheaf)
     assert (first["records"], first["requests"]) == (201, 201 + 3 + second["requests"])
-    assert second["requests"] == 4 + 3 + 2
+    assert second["requests"] == 3 + 3 + 2
 
 
 @pytest.mark.parametrize(
