@@ -1,6 +1,5 @@
 """Keeping what a node holds for itself, its indexes and cached files, in step with the cluster."""
 
-import logging
 import time
 from contextlib import suppress
 from math import inf
@@ -8,11 +7,8 @@ from math import inf
 from msgspec import DecodeError, Struct, json
 
 from harvest.upkeep import erase, settle
-from index.errors import SheafError
 from index.mirror import Mirror
 from index.store.private import Takedowns
-
-log = logging.getLogger(__name__)
 
 TIDY_SECONDS = 300
 """Tidying reads the whole index and walks the file cache, so it is done less often."""
@@ -37,19 +33,16 @@ class Follower:
 
     def step(self) -> None:
         mirror = self._mirror
-        try:
-            self._erase_takedowns()
-            runs = [state.succeeded_at for state in mirror.catalogues().values()]
-            now = (mirror.store.head(), runs)
-            if now != self._tidied and time.monotonic() - self._tidied_at > TIDY_SECONDS:
-                settle(mirror, quick=True)
-                mirror.index.catch_up(wait=mirror.search_url is None)
-                self._tidied, self._tidied_at = now, time.monotonic()
-            elif now != self._indexed:
-                mirror.index.catch_up(wait=False)
-            self._indexed = now
-        except (SheafError, OSError) as error:
-            log.warning("This node cannot follow the cluster just now. %s", error)
+        self._erase_takedowns()
+        runs = [state.succeeded_at for state in mirror.catalogues().values()]
+        now = (mirror.store.head(), runs)
+        if now != self._tidied and time.monotonic() - self._tidied_at > TIDY_SECONDS:
+            settle(mirror, quick=True)
+            mirror.index.catch_up(wait=mirror.search_url is None)
+            self._tidied, self._tidied_at = now, time.monotonic()
+        elif now != self._indexed:
+            mirror.index.catch_up(wait=False)
+        self._indexed = now
 
     def _erase_takedowns(self) -> None:
         mirror, before = self._mirror, _Erased()

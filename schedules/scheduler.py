@@ -94,7 +94,12 @@ class Scheduler:
     def _follow(self) -> None:
         follower = Follower(self._mirror)
         while not self._stopped.wait(WATCH_CLUSTER_SECONDS):
-            follower.step()
+            try:
+                follower.step()
+            except (SheafError, OSError) as error:
+                log.warning("This node cannot follow the cluster just now. %s", error)
+            except Exception:
+                log.exception("Following the cluster failed")
 
     def _replan(self) -> None:
         try:

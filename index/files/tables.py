@@ -63,13 +63,7 @@ pages = Table(
     Column("text", Text, nullable=False),
     # Where OCR found each word, as JSON. A PDF's own words are placed from the PDF.
     Column("words", Text),
-    Index(
-        "pages_for_ocr",
-        "sha256",
-        "page",
-        sqlite_where=text("needs_ocr = 1"),
-        postgresql_where=text("needs_ocr"),
-    ),
+    Index("pages_for_ocr", "sha256", "page", sqlite_where=text("needs_ocr = 1")),
 )
 
 landing_pages = Table(

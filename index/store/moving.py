@@ -30,6 +30,9 @@ def move_to_cluster(home: Path, url: str, secret: str | None) -> dict[str, int]:
         old, old_private = (transaction(SqliteDatabase(home, part)) for part in _PARTS)
         # The private one commits first, so that no record is ever there without the takedowns.
         new, new_private = (transaction(open_shared(url, part)) for part in _PARTS)
+        for each in (new, new_private):
+            # Each waits, perhaps for an hour, while the other is filled.
+            each.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         if new.scalar(select(state.c.sequence)):
             raise UsageError(
                 "That PostgreSQL database already holds a mirror, and two cannot be merged. "

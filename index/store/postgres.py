@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import Self
 
 import psycopg
-from sqlalchemy import Connection, create_engine, exc
+from sqlalchemy import BindTyping, Connection, create_engine, exc
 
 from index.store.database import Database, Lock, LockLostError, Part
 from index.store.migrate import upgrade
@@ -70,6 +70,8 @@ class PostgresDatabase(Database):
             pool_pre_ping=True,
             hide_parameters=True,
         )
+        # Its casts would make an error of any offset or page number over 32 bits.
+        engine.dialect.bind_typing = BindTyping.NONE
         super().__init__(engine, "The PostgreSQL database")
         upgrade(self, part)
 
@@ -131,15 +133,15 @@ class PostgresDatabase(Database):
         return False
 
     def scrub(self, *, rewrite: bool) -> bool:
-        """Free the space of deleted rows, and renew the planner's samples, which may quote them.
+        """Renew the planner's samples, in which a reader could still find deleted rows.
 
-        Only VACUUM FULL would overwrite them at once, and it makes every reader wait.
+        Their space is left to autovacuum. Only VACUUM FULL would clear it, and readers would wait.
         """
         if rewrite:
             with self.reading() as connection:
                 ours = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
                 tables = ", ".join(connection.exec_driver_sql(ours).scalars())
-                connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {tables}")
+                connection.exec_driver_sql(f"ANALYZE {tables}")
         return True
 
 

@@ -24,8 +24,8 @@ Id = Text().with_variant(Text(collation="C"), "postgresql")
 
 def partial_index(name: str, *columns: str) -> Index:
     """Index only the rows that have the first column, so flat catalogues pay nothing."""
-    present = text(f"{columns[0]} IS NOT NULL")
-    return Index(name, *columns, sqlite_where=present, postgresql_where=present)
+    # Only the migrations say `postgresql_where`, which would import that dialect at every start.
+    return Index(name, *columns, sqlite_where=text(f"{columns[0]} IS NOT NULL"))
 
 
 state = Table(

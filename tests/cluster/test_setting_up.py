@@ -60,6 +60,16 @@ def test_a_missing_driver_is_named(sheaf, monkeypatch):
     assert "sheaf-mirror[cluster]" in sheaf("status", code=1).stderr
 
 
+def test_an_embedded_search_loads_nothing_of_postgresql(sheaf, monkeypatch):
+    sheaf.store(Record("1", "Harbour dues"))
+    assert sheaf.mirror.private
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = sheaf.spawn("search", "harbour").communicate(timeout=120)[1]
+    assert "index.store.sqlite" in imported
+    assert "postgres" not in imported
+    assert "psycopg" not in imported
+
+
 def test_owning_the_database_is_all_the_privilege_needed(sheaf, empty_database, monkeypatch):
     name = make_url(empty_database).database
     monkeypatch.setenv("SHEAF_DATABASE_URL", empty_database)

@@ -45,9 +45,17 @@ def test_queries_read_public_data_and_can_do_nothing_else(sheaf, reader):
     ):
         ran = sheaf("sql", refused, code=2)
         assert (ran.stdout, ran.stderr.count("\n")) == ("", 1)
-    assert "zqhiddenx" not in sheaf("sql", "SELECT * FROM pg_stats", "--json").stdout
     assert "--timeout" in sheaf("sql", "SELECT pg_sleep(100)", "--timeout", 1, code=1).stderr
     assert sheaf.held() == {"town:1"}
+
+
+def test_the_planners_samples_forget_a_withdrawn_record(sheaf, reader):
+    sheaf.store(Record("zqsampledx"), Record("3"))
+    with administrator() as connection:
+        connection.execute("ANALYZE sheaf.entries")
+    assert "zqsampledx" in sheaf("sql", "SELECT * FROM pg_stats", "--json").stdout
+    sheaf("withdraw", "town:zqsampledx")
+    assert "zqsampledx" not in sheaf("sql", "SELECT * FROM pg_stats", "--json").stdout
 
 
 def test_no_query_runs_as_a_role_that_can_reach_private_data(sheaf, reader, monkeypatch):

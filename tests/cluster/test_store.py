@@ -104,6 +104,12 @@ def test_a_named_lock_has_one_holder(sheaf, connect):
         assert held
 
 
+def test_a_page_far_past_the_end_is_only_empty(sheaf):
+    sheaf.store(Record("1", "Fonds"), Record("2", "File", parent="1"))
+    assert len(sheaf.mirror.store.children("town:1", limit=10)) == 1
+    assert sheaf.mirror.store.children("town:1", limit=10, offset=10**11) == []
+
+
 def test_awkward_text_is_kept_and_an_awkward_id_is_only_missing(sheaf):
     title = "50% \\N \\u0000 \\. tab\t 'quote' \"𠮷\"\r\n"
     sheaf.store(
