@@ -114,6 +114,8 @@ def _begin(connection: Connection, timeout: float) -> None:
                 func.set_config("statement_timeout", str(max(1, round(timeout * 1000))), True),
                 # Compiling a single scan takes longer than running it.
                 func.set_config("jit", "off", True),
+                # The driver reads no other style of a time with a zone, and nor does `dates`.
+                func.set_config("datestyle", "ISO", True),
             )
         )
 

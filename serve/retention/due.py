@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache
+from itertools import chain
+from math import isqrt
 
 import sqlalchemy as sa
 
 from index.errors import UsageError
+from serve.retention.dates import Condition
 from serve.retention.paging import Page
 from serve.retention.reading import Reading, as_date
 from serve.retention.results import (
@@ -23,11 +26,11 @@ from serve.retention.results import (
 )
 from serve.retention.rules import due_on, fold, months_after
 from serve.retention.survey import Survey
-from serve.retention.tables import Condition, Row
+from serve.retention.tables import Row
 
 MAX_MONTHS = 240
 _HELD_SHOWN = 5
-_SAMPLE = 1_000
+_ROWS_AT_A_TIME = 500
 
 
 def candidates(
@@ -38,11 +41,12 @@ def candidates(
     held: list[RetentionRecord] = []
     room = page.characters
     if reading.held is not None and held_total and not page.offset:
-        rows = _most_overdue(reading, survey, reading.held, Page(min(page.limit, _HELD_SHOWN)))
+        first = Page(min(page.limit, _HELD_SHOWN))
+        rows = _most_overdue(reading, survey, reading.held, held_total, first)
         held = within(map(reading.record, rows), room and room // 3)
         room = room and room - sum(len(record.model_dump_json()) for record in held)
     free = sa.true() if reading.held is None else ~reading.held
-    rows = _most_overdue(reading, survey, free, page) if page.offset < total else []
+    rows = _most_overdue(reading, survey, free, total, page) if page.offset < total else []
     shown = within((reading.record(row, may_be_held=False) for row in rows), room)
 
     summary = (
@@ -126,27 +130,30 @@ def _days_due(reading: Reading, survey: Survey, through: date) -> Iterator[Row]:
     keys = sa.select(survey.type.label("type"), survey.trigger.day.label("day"), held.label("held"))
     for part in survey.falling_due(after=reading.today, through=through):
         found = keys.where(part).subquery().c
-        yield from reading.connection.execute(sa.select(*found, sa.func.count()).group_by(*found))
+        days = reading.connection.execute(sa.select(*found, sa.func.count()).group_by(*found))
+        yield from chain.from_iterable(days.partitions(_ROWS_AT_A_TIME))
 
 
 def _count_due(reading: Reading, survey: Survey) -> tuple[int, int]:
     """Records past their due date: those free to archive, and those on hold."""
     on_hold = sa.literal(0) if reading.held is None else sa.func.count().filter(reading.held)
     query = sa.select(sa.func.count(), on_hold).select_from(reading.active.clause)
-    parts = survey.falling_due(through=reading.today)
-    counts = [reading.connection.execute(query.where(part)).one() for part in parts]
+    counts = [reading.connection.execute(query.where(part)).one() for part in survey.already_due]
     records, held = map(sum, zip(*counts, strict=True))
     return records - held, held
 
 
-def _most_overdue(reading: Reading, survey: Survey, among: Condition, page: Page) -> list[Row]:
+def _most_overdue(
+    reading: Reading, survey: Survey, among: Condition, total: int, page: Page
+) -> list[Row]:
     """Within one type the oldest trigger is the most overdue, so SQL ranks and Python merges."""
     due_date, execute = _due_dates(reading), reading.connection.execute
     # Any `page.end` due records bound the page's due dates, which spares SQL sorting the rest.
-    parts = survey.falling_due(through=reading.today)
-    size = max(_SAMPLE // len(parts), page.end)
+    parts = survey.already_due
+    # At this size, about as many records are sampled as are left to sort.
+    size = max(isqrt(total * page.end) // len(parts), page.end)
     sample = sa.select(survey.type, survey.trigger.day).where(among).limit(size)
-    dues = (due_date(*row) for part in parts for row in execute(sample.where(part)))
+    dues = (due_date(*row) for part in parts for row in execute(sample.where(part)).all())
     latest = heapq.nsmallest(page.end, dues)[-1]
     rank = sa.func.row_number().over(
         partition_by=survey.type, order_by=[survey.trigger.stored, reading.active["record_id"]]

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import sqlalchemy as sa
 
+from serve.retention.dates import Condition, untyped
 from serve.retention.results import Hold
-from serve.retention.tables import Condition, Query, Table, Tables, not_true, untyped
+from serve.retention.tables import Query, Table, Tables, not_true
 
 DEFAULT_TABLE = "legal_holds"
 SCOPE = ("record_id", "employee_name", "department", "document_type")

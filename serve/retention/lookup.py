@@ -5,6 +5,7 @@ import re
 import sqlalchemy as sa
 
 from index.errors import NotFoundError
+from serve.retention.dates import Condition, untyped
 from serve.retention.paging import Page
 from serve.retention.reading import Reading
 from serve.retention.results import (
@@ -17,7 +18,7 @@ from serve.retention.results import (
     within,
 )
 from serve.retention.survey import Survey
-from serve.retention.tables import Condition, Row, Table, untyped
+from serve.retention.tables import Row, Table
 from serve.retention.wording import record_line
 
 

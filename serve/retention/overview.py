@@ -4,6 +4,7 @@ from collections import Counter
 
 import sqlalchemy as sa
 
+from serve.retention.dates import untyped
 from serve.retention.paging import Page
 from serve.retention.reading import Reading
 from serve.retention.results import (
@@ -17,7 +18,7 @@ from serve.retention.results import (
     within,
 )
 from serve.retention.rules import fold
-from serve.retention.tables import Table, untyped
+from serve.retention.tables import Table
 
 
 def departments(reading: Reading, page: Page) -> Departments:

@@ -11,20 +11,12 @@ import sqlalchemy as sa
 
 from index.errors import UsageError
 from serve.retention.database import read_only
+from serve.retention.dates import EARLIEST, LATEST, Condition, Expression, untyped
 from serve.retention.holds import DEFAULT_TABLE, Holds
 from serve.retention.results import RetentionRecord, one_line
 from serve.retention.rules import Schedule, fold
 from serve.retention.settings import RetentionSettings
-from serve.retention.tables import (
-    EARLIEST,
-    LATEST,
-    Condition,
-    Expression,
-    Row,
-    Table,
-    Tables,
-    untyped,
-)
+from serve.retention.tables import Row, Table, Tables
 from serve.retention.verdicts import Trigger, judge
 
 _DESCRIPTION = ["employee_name", "department", "document_type"]
@@ -73,7 +65,7 @@ class Reading:
     @cached_property
     def holds_table(self) -> str | None:
         named = self.settings.retention_holds_table
-        return named or (DEFAULT_TABLE if self.tables.exists(DEFAULT_TABLE) else None)
+        return named or (DEFAULT_TABLE if self.tables.find(DEFAULT_TABLE) else None)
 
     @cached_property
     def holds(self) -> Holds | None:

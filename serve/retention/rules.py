@@ -6,6 +6,7 @@ from calendar import monthrange
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from unicodedata import normalize
 
 YearEnd = tuple[int, int]
@@ -30,6 +31,7 @@ def due_on(trigger: date, years: float, year_end: YearEnd | None = None) -> date
     return last_kept if last_kept == date.max else last_kept + timedelta(days=1)
 
 
+@lru_cache(maxsize=1024)
 def first_trigger_due_after(day: date, years: float, year_end: YearEnd | None) -> date:
     """The bound for SQL: exactly the records with an earlier trigger are due by `day`.
 

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from datetime import date
+from functools import cached_property
 
 import sqlalchemy as sa
 
+from serve.retention.dates import EARLIEST, LATEST, Condition, Expression
 from serve.retention.reading import Reading
 from serve.retention.results import Status, Unscheduled
 from serve.retention.rules import first_trigger_due_after, fold
-from serve.retention.tables import EARLIEST, LATEST, Condition, Expression, not_true
+from serve.retention.tables import not_true
 
 _MOST_TYPES_NAMED = 10
 
@@ -16,7 +18,7 @@ _MOST_TYPES_NAMED = 10
 class Survey:
     """Finds the irregular records in one scan, so that later queries can be plain ranges.
 
-    Irregular means a type that is not spelt as in the policy, or a date that is not usable.
+    Irregular means a type that is not spelt as in the policy, or a date not usable as stored.
     """
 
     def __init__(self, reading: Reading, filters: list[Condition]) -> None:
@@ -31,12 +33,17 @@ class Survey:
         self._indexed = index_suffices and reading.tables.needs_steering_to_index(
             reading.active, "document_type", name
         )
-        self.trigger = reading.tables.dates(self._column, through_index=self._indexed)
+        self.trigger = reading.tables.dates(
+            self._column, "indexed" if self._indexed else "as stored"
+        )
         self._spellings = {name for name, _ in reading.policy if self._has_policy(name)}
         self._no_policy: Counter[str | None] = Counter()
         self._undated = 0
-        self._has_malformed_dates = False
+        self._has_malformed_dates = self._has_untidy_dates = False
         self._scan()
+        if self._has_untidy_dates:
+            self.trigger = reading.tables.dates(self._column)
+            self._indexed, self._has_malformed_dates = False, True
 
     def _has_policy(self, name: object) -> bool:
         return fold(name) in self._schedule.years or fold(name) in self._schedule.permanent
@@ -44,13 +51,14 @@ class Survey:
     def _scan(self) -> None:
         # The index has equal dates side by side, so there each need be checked only once.
         date_of = sa.func.min(self._column) if self._indexed else self._column
-        trigger = self._reading.tables.dates(date_of)
+        trigger = self._reading.tables.dates(date_of, "as stored")
         irregular = not_true(sa.and_(self.type.in_(sorted(self._spellings)), trigger.usable))
         rows = sa.select(
             self.type.label("type"),
             (sa.func.count() if self._indexed else sa.literal(1)).label("records"),
-            sa.and_(trigger.since(EARLIEST), trigger.before(LATEST)).label("in_range"),
-            trigger.usable.label("usable"),
+            trigger.in_range.label("in_range"),
+            trigger.usable.label("tidy"),
+            self._reading.tables.dates(date_of).usable.label("usable"),
         )
         if self._indexed:
             found = rows.group_by(self.type, self._column).having(irregular).subquery().c
@@ -58,17 +66,18 @@ class Survey:
             found = rows.where(*self._filters, irregular).subquery().c
         sums = (
             sa.func.coalesce(sa.func.sum(found.records).filter(test), 0)
-            for test in (sa.true(), found.in_range, found.usable)
+            for test in (sa.true(), found.in_range, found.tidy, found.usable)
         )
         query = sa.select(found.type, *sums).group_by(found.type)
-        for name, records, ranged, dated in self._reading.connection.execute(query):
+        for name, records, ranged, tidy, dated in self._reading.connection.execute(query):
             if not self._has_policy(name):
                 self._no_policy[name] += records
                 continue
             self._spellings.add(name)
             if fold(name) in self._schedule.years:
                 self._undated += records - dated
-                self._has_malformed_dates |= ranged > dated
+                self._has_malformed_dates |= ranged > tidy
+                self._has_untidy_dates |= dated > tidy
 
     @property
     def unscheduled(self) -> Unscheduled:
@@ -79,6 +88,10 @@ class Survey:
             no_usable_date=self._undated,
             types_without_policy=list(named)[:_MOST_TYPES_NAMED],
         )
+
+    @cached_property
+    def already_due(self) -> list[Condition]:
+        return self.falling_due(through=self._reading.today)
 
     def falling_due(
         self, *, after: date | None = None, through: date | None = None
@@ -129,7 +142,7 @@ class Survey:
         kept = [name for name in self._spellings if fold(name) in self._schedule.permanent]
         match status:
             case "due":
-                return sa.and_(sa.or_(*self.falling_due(through=today)), free)
+                return sa.and_(sa.or_(*self.already_due), free)
             case "upcoming":
                 return sa.and_(sa.or_(*self.falling_due(after=today)), free)
             case "held":

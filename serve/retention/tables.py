@@ -1,59 +1,38 @@
-"""The tables as this database has them. All that differs between SQLite and PostgreSQL is here."""
+"""The tables as this database has them. With `dates`, it holds all that differs by database."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
-from sqlalchemy.exc import NoSuchTableError
-from sqlalchemy.sql.operators import custom_op
 
 from index.errors import SheafError
+from serve.retention.dates import Condition, DateColumn, Expression, Form, in_postgres, in_sqlite
 
-Expression = sa.ColumnElement[Any]
-Condition = sa.ColumnElement[bool]
 # As strings, because SQLAlchemy 2.0 takes other type arguments than 2.1.
 Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
 Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 
-# Outside these, a date is a placeholder such as 0001-01-01 or 9999-12-31.
-EARLIEST = date(1000, 1, 1)
-LATEST = date(9000, 1, 1)
-
-_REAL_DAY = (
-    "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
-    "|([0-9]{2}(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)-02-29)($|[ T])"
+# SQLAlchemy's inspector asks far more, which on a new connection outlasts a small question.
+_SQLITE_COLUMNS = sa.text("SELECT name, type FROM pragma_table_xinfo(:name)")
+_POSTGRES_COLUMNS = sa.text(
+    "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute WHERE attnum > 0 "
+    "AND NOT attisdropped AND attrelid = to_regclass(quote_ident(:name)) ORDER BY attnum"
 )
-
-
-@dataclass(frozen=True)
-class DateColumn:
-    """A column that should hold dates, but may hold timestamps, blanks or anything else."""
-
-    stored: Expression
-    day: Expression
-    is_real: Condition
-    is_text: bool
-
-    def bound(self, day: date) -> str | date:
-        return day.isoformat() if self.is_text else day
-
-    def before(self, day: date) -> Condition:
-        return self.stored < self.bound(day)
-
-    def since(self, day: date) -> Condition:
-        return self.stored >= self.bound(day)
-
-    @cached_property
-    def usable(self) -> Condition:
-        """Null, rather than false, for some values that are not."""
-        return sa.and_(self.since(EARLIEST), self.before(LATEST), self.is_real)
-
-    @cached_property
-    def usable_day(self) -> Expression:
-        return sa.case((self.usable, self.day))
+# Any other type is read through a cast to text.
+_TYPES: dict[str, type[sa.types.TypeEngine[Any]]] = {
+    **dict.fromkeys(["text", "varchar", "nvarchar", "character varying"], sa.Text),
+    **dict.fromkeys(["int", "integer", "smallint", "bigint"], sa.Integer),
+    **dict.fromkeys(["real", "float", "double", "double precision"], sa.Float),
+    **dict.fromkeys(["timestamp without time zone", "timestamp with time zone"], sa.DateTime),
+    "date": sa.Date,
+}
+_SQLITE_INDEX = sa.text(
+    "SELECT 1 FROM pragma_index_list(:name) AS list, pragma_index_info(list.name) AS a, "
+    "pragma_index_info(list.name) AS b WHERE NOT list.partial AND a.seqno = 0 "
+    "AND b.seqno = 1 AND lower(a.name) = lower(:first) AND lower(b.name) = lower(:second)"
+)
 
 
 @dataclass(frozen=True)
@@ -73,22 +52,19 @@ class Table:
 class Tables:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
-        self._inspector = sa.inspect(connection)
         self._is_sqlite = connection.dialect.name == "sqlite"
 
-    def exists(self, name: str) -> bool:
-        return self._inspector.has_table(name)
+    def find(self, name: str) -> Table | None:
+        question = _SQLITE_COLUMNS if self._is_sqlite else _POSTGRES_COLUMNS
+        columns = self._connection.execute(question, {"name": name}).all()
+        return _table(name, tuple(map(tuple, columns))) if columns else None
 
     def require(self, name: str, columns: Iterable[str]) -> Table:
-        try:
-            found = self._inspector.get_columns(name)
-        except NoSuchTableError:
+        if (table := self.find(name)) is None:
             raise SheafError(
                 f"The records database has no table {name}. "
                 "Check SHEAF_RECORDS_DATABASE_URL, or add a view of that name."
-            ) from None
-        clause = sa.table(name, *(sa.column(each["name"], each["type"]) for each in found))
-        table = Table(clause, {column.name.lower(): column for column in clause.c})
+            )
         if missing := [column for column in columns if column not in table]:
             raise SheafError(
                 f"The table {name} has no column {', '.join(missing)}. "
@@ -100,39 +76,15 @@ class Tables:
         """Whether SQLite has an index on these columns. It uses one only for a plain range."""
         if not self._is_sqlite:
             return False
-        question = sa.text(
-            "SELECT 1 FROM pragma_index_list(:name) AS list, pragma_index_info(list.name) AS a, "
-            "pragma_index_info(list.name) AS b WHERE NOT list.partial AND a.seqno = 0 "
-            "AND b.seqno = 1 AND lower(a.name) = lower(:first) AND lower(b.name) = lower(:second)"
-        )
         names = {"name": table.clause.name, "first": first, "second": second}
-        return self._connection.scalar(question, names) is not None
+        return self._connection.scalar(_SQLITE_INDEX, names) is not None
 
-    def dates(self, column: Expression, *, through_index: bool = False) -> DateColumn:
-        if self._is_sqlite:
-            stored = untyped(column)
-            if not through_index:
-                # Without the plus, SQLite tries to read a DATE as a number at each comparison.
-                stored = sa.UnaryExpression(stored, operator=custom_op("+"))
-            day = sa.func.substr(stored, 1, 10)
-            # SQLite reads 02-30 as a date. Only a round trip shows that, and it is slow.
-            is_real = sa.and_(
-                sa.func.julianday(stored).is_not(None),
-                sa.or_(
-                    sa.func.substr(stored, 8, 3).between("-01", "-28"),
-                    sa.func.date(day, "+0 days") == day,
-                ),
-            )
-            return DateColumn(stored, day, is_real, is_text=True)
-        if isinstance(column.type, sa.Date | sa.DateTime):
-            day_of = sa.cast(column, sa.Date)
-            return DateColumn(column, day_of, sa.true(), is_text=False)
-        text = sa.cast(column, sa.Text).collate("C")
-        return DateColumn(text, sa.func.left(text, 10), text.regexp_match(_REAL_DAY), is_text=True)
+    def dates(self, column: Expression, form: Form = "tidied") -> DateColumn:
+        return (in_sqlite if self._is_sqlite else in_postgres)(column, form)
 
     def text(self, column: Expression) -> Expression:
         """A column to compare with strings, though it be an enum, a UUID or a number."""
-        if isinstance(column.type, sa.String) and not isinstance(column.type, sa.Enum | sa.CHAR):
+        if isinstance(column.type, sa.Text):
             return column
         if isinstance(column.type, sa.Float):
             # Importers turn a column of ids with blanks in it into 12.0.
@@ -167,6 +119,12 @@ def not_true(condition: Condition) -> Condition:
     return condition.is_not(sa.literal_column("TRUE"))
 
 
-def untyped(column: Expression) -> Expression:
-    """Values as the driver gives them: SQLAlchemy would raise on a malformed date or number."""
-    return sa.type_coerce(column, sa.types.NullType())
+@lru_cache(maxsize=64)
+def _table(name: str, declared: tuple[tuple[str, str], ...]) -> Table:
+    """The same objects while a table keeps its columns, so that what is built on them is reused."""
+    columns = (
+        sa.column(column, _TYPES.get(kind.partition("(")[0].strip().lower()))
+        for column, kind in declared
+    )
+    clause = sa.table(name, *columns)
+    return Table(clause, {column.name.lower(): column for column in clause.c})

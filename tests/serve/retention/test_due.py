@@ -131,6 +131,42 @@ def test_no_policy_or_no_usable_date_is_unscheduled_never_due(records, indexed):
         assert '"03/04/2010", is not a usable' in listed[3].verdict.explanation
 
 
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "{}-03-30 00:00:00+00",
+        "{}-03-04T00:00:00+0100",
+        "{}-03-04 9:30 AM",
+        "{}/03/04",
+        "{}/03/31 09:30",
+        " {}-03-04\r",
+    ],
+)
+def test_a_date_that_starts_with_its_year_counts_however_it_was_saved(records, spelling, indexed):
+    if not records.is_sqlite:
+        records.retype("active_records", "joining_date DATE", "joining_date TEXT")
+    due = [records.add(day, "Payslip") for day in (spelling.format(2010), "2010-06-01")]
+    records.add(spelling.format(2024), "Payslip")
+    for unusable in "2010/02/30", "12/04/2010", "2010-03-301":
+        records.add(unusable, "Payslip")
+    if indexed:
+        records.sql(INDEX)
+    with records.read() as reading:
+        answer, ahead = candidates(reading, Page()), forecast(reading)
+        assert (ids(answer.candidates), answer.total) == (due, 2)
+        assert {record.verdict.status for record in answer.candidates} == {"due"}
+        assert (ahead.total, ahead.already_due, ahead.unscheduled.no_usable_date) == (1, 2, 3)
+
+
+def test_a_change_to_a_table_shows_in_the_next_answer(records):
+    first = records.add("2010-01-01")
+    assert ids(records.ask(candidates, Page()).candidates) == [first]
+    records.retype("active_records", "joining_date DATE", "joining_date VARCHAR(20)")
+    second = records.add("2010/01/01")
+    assert ids(records.ask(candidates, Page()).candidates) == [second]
+
+
 def test_an_empty_policy_makes_nothing_due(records):
     records.sql("DELETE FROM retention_policy")
     records.add("2000-01-01")
@@ -158,6 +194,18 @@ def test_postgres_enums_padding_and_infinite_dates_are_read(postgres_records):
     endless = [records.add(value) for value in ["infinity", "-infinity"]]
     assert ids(records.ask(candidates, Page(), department="finance").candidates) == [due]
     assert {records.ask(find, n).verdict.status for n in endless} == {"unscheduled"}
+
+
+def test_a_postgres_that_writes_the_day_first_gives_the_same_answer(postgres_records):
+    records = postgres_records
+    records.sql("CREATE DOMAIN day AS DATE")
+    records.retype("active_records", "joining_date DATE", "joining_date day")
+    records.retype("archived_records", "TIMESTAMP", "TIMESTAMPTZ")
+    due, moved = records.add("2010-03-04"), records.add("2010-03-04")
+    records.archive(moved)
+    records.url += ("&" if "?" in records.url else "?") + "options=-cdatestyle%3DGerman"
+    assert ids(records.ask(candidates, Page()).candidates) == [due]
+    assert records.ask(find, moved).archived_at.startswith("2026-06-13 02:00:00")
 
 
 def test_another_trigger_column_leaves_a_serving_employee_not_started(records):
