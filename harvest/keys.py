@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from harvest.catalogue import Kind
+from harvest.catalogue import Catalogue, Kind
 from harvest.client import Client
 from harvest.errors import BadReplyError, UnavailableError
 from index.errors import UsageError
@@ -39,12 +39,17 @@ def key_header(kind: Kind, secret: str) -> dict[str, str]:
     return {name: scheme + secret}
 
 
+def site_of(catalogue: Catalogue) -> str:
+    """What its `/api` lies under, though a `url` written by hand may include that."""
+    return catalogue.url.rstrip("/").removesuffix("/api")
+
+
 def check_key(client: Client, secret: str) -> KeyHolder | None:
     """None if the catalogue refuses the key. `UpstreamError` if it gave no clear answer."""
     if not could_be_key(secret):
         return None
     catalogue = client.catalogue
-    header, site = key_header(catalogue.kind, secret), catalogue.url.rstrip("/")
+    header, site = key_header(catalogue.kind, secret), site_of(catalogue)
 
     def ask(path: str, sign: str) -> _Answer:
         # One try, so that one person's spent quota makes nobody else wait.

@@ -8,17 +8,19 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from harvest.catalogue import Catalogue
+from harvest.errors import UpstreamError
 from harvest.keys import HEADERS, check_key
 from index.errors import UsageError
 from serve.auth.authority import Authority
 from serve.auth.caller import Caller, person_of
 from serve.auth.identity import BadTokenError, Identity, entitlements
 from serve.auth.recent import Recent
-from serve.auth.tokens import PREFIX
+from serve.auth.tokens import LIFETIMES, PREFIX
 from serve.web.links import site_url
 from serve.web.site import Site
 
 RETEST_SECONDS = 300
+RETEST_IN_OUTAGE_SECONDS = 60
 
 
 class KeyAuthority(Authority):
@@ -35,6 +37,7 @@ class KeyAuthority(Authority):
         if settings.require_sign_in and not self.own:
             raise UsageError("Set sign_in_catalogues to say whose keys open this closed server.")
         self._tested: Recent[Identity] = Recent()
+        self._last_verdict: Recent[Identity | None] = Recent()
 
     def issuer(self) -> str:
         return site_url(self.app)
@@ -83,10 +86,29 @@ class KeyAuthority(Authority):
         catalogue, key = self._addressed(token)
         if (identity := self._tested.get(catalogue.name, catalogue.url, key)) is None:
             self.count_attempt(request)
-            if (identity := await self.waiting(self.identify, catalogue.name, key)) is None:
-                raise BadTokenError("The catalogue refused that key.")
-            self._tested.keep(identity, RETEST_SECONDS, catalogue.name, catalogue.url, key)
+            identity = await self.waiting(self._retested, catalogue, key)
         return self._caller(identity, self.scopes_of(identity))
+
+    def _retested(self, catalogue: Catalogue, key: str) -> Identity:
+        """In an outage a good key lasts as long as an access token, so that its holder can still
+        read, and their proposals are kept as unsent.
+        """
+        subject = catalogue.name, catalogue.url, key
+        last = self._last_verdict.get(*subject)
+        try:
+            identity = self.identify(catalogue.name, key)
+        except UpstreamError:
+            if last is None:
+                raise
+            self._tested.keep(last, RETEST_IN_OUTAGE_SECONDS, *subject)
+            return last
+        # Wrong guesses are not kept, or they could crowd out the good keys.
+        if identity or last:
+            self._last_verdict.keep(identity, LIFETIMES["access"], *subject)
+        if identity is None:
+            raise BadTokenError("The catalogue refused that key.")
+        self._tested.keep(identity, RETEST_SECONDS, *subject)
+        return identity
 
     def _addressed(self, token: str) -> tuple[Catalogue, str]:
         """Trying a key on each catalogue in turn would hand it to those it does not belong to."""

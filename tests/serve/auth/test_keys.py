@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,6 +48,8 @@ def test_a_real_inveniordm_names_its_administrators(sheaf, real_invenio):
     assert checked(sheaf, tokens["admin"]).staff
     assert checked(sheaf, tokens["depositor"]).staff is False
     assert checked(sheaf, "wrong") is None
+    list_catalogue(sheaf, real_invenio["api"], kind="invenio")
+    assert checked(sheaf, tokens["admin"]).staff
 
 
 @pytest.mark.parametrize(
@@ -133,3 +136,19 @@ def test_an_outage_is_not_a_bad_key_and_guessing_is_slowed(sheaf, town, probes, 
     answers = [rpc(site, tool("shown_key"), key) for key in (EDITOR, EDITOR, "a", "b", EDITOR)]
     assert [answer.status_code for answer in answers] == [503, 200, 401, 429, 200]
     assert "retry-after" in answers[3].headers
+
+
+def test_a_good_key_outlasts_a_short_outage_and_a_refused_one_does_not(sheaf, town, monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr("serve.auth.recent.time", SimpleNamespace(time=lambda: clock.now))
+    site = key_site(sheaf, [])
+
+    def status_after(minutes, answer=None):
+        clock.now += minutes * 60
+        if answer:
+            town.fail(lambda _: True, answer, times=2 if answer.status == 401 else 1)
+        return rpc(site, message("ping"), EDITOR).status_code
+
+    down, refused = Response("Down", 503), Response({"success": False}, 401)
+    assert [status_after(0), status_after(50, down), status_after(11, down)] == [200, 200, 503]
+    assert [status_after(0), status_after(6, refused), status_after(0, down)] == [200, 401, 503]
