@@ -7,7 +7,7 @@ from urllib.parse import quote
 from harvest.client import REDIRECTS, Client
 from harvest.deposits.notes import Notes
 from harvest.errors import BadReplyError, BlockedError, UnavailableError
-from harvest.keys import key_header
+from harvest.keys import key_header, site_of
 from harvest.reply import Reply
 from harvest.sources.json_api import Json, objects_at, text_at
 from index.errors import NotFoundError, SheafError, UsageError
@@ -42,7 +42,7 @@ class Account:
         self.client = client
         self.mirror = mirror
         self.name = client.catalogue.name
-        self.site = client.catalogue.url.rstrip("/").removesuffix("/api")
+        self.site = site_of(client.catalogue)
         self.key = key_header("invenio", secret)
         self._person = person
 

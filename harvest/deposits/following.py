@@ -1,5 +1,6 @@
 """Making the mirror follow a change at once, by asking for the record again as a visitor."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ from harvest.source import Visibility
 from harvest.sources.invenio.records import communities_of
 from harvest.sources.json_api import Json, objects_at, text_at
 from index.errors import SheafError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -51,11 +54,14 @@ def follow_now(repositories: Repositories, account: Account, upstream_id: str, *
         with repositories.client(account.name) as visitor:
             job = Job(account.mirror, visitor.catalogue, repositories.harvesting, visitor)
             seen = recheck(job, [*related, upstream_id])[upstream_id]
-    except SheafError:
-        seen = Visibility.UNKNOWN
+        held = account.mirror.store.get(account.id_of(upstream_id))
+    except Exception as error:
+        # Not even a full disk may make a publication read as if it had failed.
+        log.warning("The mirror could not follow a change: %s", error)
+        seen, held = Visibility.UNKNOWN, None
     if seen is Visibility.UNKNOWN:
         return "The mirror could not check it just now, and follows at the next harvest."
-    if account.mirror.store.get(account.id_of(upstream_id)):
+    if held:
         return "The mirror shows it now."
     return "It is not in the mirror, which holds only what is public and within its `sets`."
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from harvest.deposits.contents import MIB, given, new_file_name, require_within_cap
+from harvest.deposits.drafts import Done
 from harvest.deposits.listing import Listing, page_of
 from harvest.deposits.notes import Notes
 from harvest.deposits.repositories import DepositId, Repositories
@@ -60,7 +61,7 @@ def start_multipart_upload(
     """Open an upload in parts, or repeat the call to see which parts are still to be sent.
 
     Send each with upload_part, or PUT it to its URL. Then call complete_multipart_upload, or
-    delete_file to abort.
+    abort_multipart_upload.
     """
     name = new_file_name(filename)
     require_within_cap(repositories, size)
@@ -104,8 +105,7 @@ def upload_part(
     ):
         files = DraftFiles(account, upstream_id)
         entry = require_entry(files.entries, filename)
-        if (parts := _pending_parts(entry)) is None:
-            raise UsageError("This file is not waiting for parts. See start_multipart_upload.")
+        parts = _require_pending(entry)
         if part not in parts.numbers:
             raise UsageError(f"This upload has parts 1 to {len(parts.numbers)}.")
         if content.size != (size := parts.span(part)[1]):
@@ -147,10 +147,27 @@ def complete_multipart_upload(
         return files.result(stored, verified=True)
 
 
+def abort_multipart_upload(repositories: Repositories, id: DepositId, filename: FileName) -> Done:
+    """Give up an unfinished upload in parts. Unlike delete_file, it never removes a whole file."""
+    with repositories.holding(id) as (account, upstream_id):
+        files = DraftFiles(account, upstream_id)
+        entry = require_entry(files.entries, filename)
+        _require_pending(entry)
+        files.remove(entry)
+        _notes(files, entry).forget()
+        return Done(id=files.id, note="The upload is aborted, and its parts are removed.")
+
+
 def _pending_parts(entry: Json) -> Parts | None:
     part_size = dig(entry, "transfer", "part_size")
     pending = text_at(entry, "transfer", "type") == "M" and part_size and entry.get("size")
     return Parts(entry["size"], part_size) if pending else None
+
+
+def _require_pending(entry: Json) -> Parts:
+    if (parts := _pending_parts(entry)) is None:
+        raise UsageError("This file is not waiting for parts. See start_multipart_upload.")
+    return parts
 
 
 def _unsent(parts: Parts, sent: dict[str, str]) -> list[int]:

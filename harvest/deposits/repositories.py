@@ -13,6 +13,7 @@ from harvest.catalogue import Catalogue
 from harvest.client import Client
 from harvest.deposits.account import Account
 from harvest.deposits.settings import DepositSettings
+from harvest.keys import site_of
 from harvest.settings import RunSettings
 from index.errors import UsageError
 from index.mirror import Mirror
@@ -73,7 +74,7 @@ class Repositories:
 
     def _split(self, reference: str) -> tuple[str | None, str]:
         for name, catalogue in self._repositories().items():
-            site = catalogue.url.rstrip("/").removesuffix("/api")
+            site = site_of(catalogue)
             if reference.startswith(f"{site}/"):
                 path = re.split(r"[?#]", reference.removeprefix(site))[0]
                 if ids := _PAGE.findall(path):

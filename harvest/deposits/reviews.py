@@ -90,7 +90,7 @@ class Event(Remark):
 
 
 class Conversation(Request):
-    timeline: Listing[Event]
+    timeline: Listing[Event] | None
 
 
 def submit_to_community(
@@ -141,7 +141,11 @@ def list_requests(
 
 
 def get_request(
-    repositories: Repositories, request_id: RequestId, limit: Limit = 20, cursor: Cursor = None
+    repositories: Repositories,
+    request_id: RequestId,
+    timeline: bool = True,
+    limit: Limit = 20,
+    cursor: Cursor = None,
 ) -> Conversation:
     """Read a request with its comments and events, oldest first.
 
@@ -159,10 +163,9 @@ def get_request(
     with repositories.holding(request_id) as (account, upstream_id):
         request = read_request(account, upstream_id)
         params = {"expand": "true", "sort": "oldest", "refresh": "true"}
-        timeline = search(
-            account, ["requests", upstream_id, "timeline"], read, limit, cursor, params
-        )
-        return Conversation.of(account, request, timeline=timeline)
+        path = ["requests", upstream_id, "timeline"]
+        events = search(account, path, read, limit, cursor, params) if timeline else None
+        return Conversation.of(account, request, timeline=events)
 
 
 def comment_on_request(

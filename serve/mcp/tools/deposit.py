@@ -71,6 +71,7 @@ def register(registry: Registry, app: App) -> None:
         drafts.update_record,
         uploads.upload_file,
         uploads.delete_file,
+        multipart.abort_multipart_upload,
         drafts.delete_draft,
         publishing.publish_record,
     ):

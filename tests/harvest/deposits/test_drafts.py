@@ -183,8 +183,21 @@ def test_long_records_lists_and_conversations_come_in_bounded_pieces(invenio, an
         ana("comment_on_request", request_id=request, comment=comment)
     pages = whole("get_request", lambda answer: answer["timeline"], request_id=request, limit=5)
     assert [event["text"] for page in pages for event in page["items"]] == comments
+    assert ana("get_request", request_id=request, timeline=False)["timeline"] is None
 
 
 def test_a_missing_key_and_a_bad_one_each_say_what_to_do(sheaf, invenio):
     assert "SHEAF_STAFF_KEY_TOWN" in sheaf.mcp.error("whoami")
     assert "Make a new one" in Person(sheaf, "old").error("create_record", metadata=METADATA)
+
+
+def test_a_publication_is_reported_even_if_the_mirror_cannot_follow(ana, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    draft = ana.draft()
+    ana("publish_record", id=draft)
+    monkeypatch.setattr("harvest.recheck.recheck", full_disk)
+    outcome = ana("publish_record", id=draft, confirm=True)
+    assert (outcome["done"], outcome["record"]["state"]) == (True, "published")
+    assert "follows at the next harvest" in outcome["note"]

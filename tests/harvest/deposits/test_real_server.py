@@ -142,7 +142,10 @@ def test_parts_arrive_in_any_order_and_a_missing_one_is_noticed(real):
     md5 = hashlib.md5(data).hexdigest()
     assert "does not match" in me.error("complete_multipart_upload", **upload, md5=md5)
     me("start_multipart_upload", **upload, size=len(data), part_size=30)
-    me("delete_file", **upload)
+    me("abort_multipart_upload", **upload)
+    assert "not waiting" in me.error(
+        "abort_multipart_upload", id=upload["id"], filename="50% #1?.gz"
+    )
     me("upload_file", id=upload["id"], filename=unicodedata.normalize("NFD", "ガ"), content_text="")
     files = me("get_draft", id=upload["id"])["files"]["items"]
     assert [file["name"] for file in files] == ["50% #1?.gz", "ガ"]

@@ -106,6 +106,16 @@ def test_an_interrupted_upload_says_which_parts_are_left(ana):
     assert "delete_file" in ana.error("start_multipart_upload", **upload, size=6, part_size=2)
 
 
+def test_aborting_removes_an_unfinished_upload_and_never_a_finished_file(invenio, ana):
+    draft = ana.draft()
+    upload = send_in_parts(ana, draft)
+    ana("abort_multipart_upload", **upload)
+    assert ana("get_draft", id=draft)["files"]["total"] == 0
+    ana("complete_multipart_upload", **send_in_parts(ana, draft))
+    assert "not waiting for parts" in ana.error("abort_multipart_upload", **upload)
+    assert invenio.stored(draft) == {"data.bin": DATA}
+
+
 def test_storage_that_the_operator_has_not_named_gets_nothing(outbox, invenio, elsewhere, ana):
     invenio.bucket = elsewhere
     draft = ana.draft()
