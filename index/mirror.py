@@ -49,9 +49,10 @@ class Mirror:
 
     @cached_property
     def index(self) -> "RecordIndex":
+        from index.search.engines import engine_for
         from index.search.records import RecordIndex
 
-        return RecordIndex(self.home / "search", self.store)
+        return RecordIndex(engine_for(self, "records"), self.store)
 
     def fenced(self, lock: Lock) -> "Mirror":
         """This mirror, but refusing to write once the lock is lost."""

@@ -20,7 +20,8 @@ class ClusterSettings(BaseModel):
     )
     search_url: SecretStr | None = Field(
         None,
-        description="Keep the search index in OpenSearch, at https://USER:PASSWORD@HOST:9200. "
+        description="Keep the search index in OpenSearch, at https://USER:PASSWORD@HOST:9200/NAME. "
+        "NAME begins the indexes' names (default: sheaf). "
         "Prefer the variable when it holds a password.",
     )
     harvester: bool = Field(
@@ -35,6 +36,15 @@ class ClusterSettings(BaseModel):
                 "write it as postgresql://USER:PASSWORD@HOST/NAME, with any @ or / in the "
                 "password as %40 or %2F"
             )
+        return url or None
+
+    @field_validator("search_url")
+    @classmethod
+    def _check_search_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            from index.opensearch.address import read_address
+
+            read_address(url.get_secret_value())
         return url or None
 
 

@@ -9,7 +9,7 @@ from harvest.pacing import pacer_for
 from tests.sheaf import Sheaf
 from tests.upstreams.oai import FakeOai
 
-pytest_plugins = ["tests.upstreams.postgres"]
+pytest_plugins = ["tests.upstreams.postgres", "tests.upstreams.opensearch"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -155,8 +155,13 @@ def without_ending(name):
     return re.sub(r"\.\w+$", "", name)
 
 
-@pytest.mark.both_stores
-@pytest.mark.parametrize("kind", STAGES)
+@pytest.mark.parametrize(
+    ("kind", "store", "search_engine"),
+    # The index does not know the platform, so OpenSearch gets the one that has every feature.
+    [(kind, store, "tantivy") for kind in STAGES for store in ("sqlite", "postgresql")]
+    + [("atom-ahg", "postgresql", "opensearch")],
+    indirect=["store", "search_engine"],
+)
 def test_what_is_hidden_shows_nowhere(sheaf, monkeypatch, kind):
     with staged(kind, monkeypatch) as stage:
         placed, markers = fill(stage)

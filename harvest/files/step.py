@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 from sqlalchemy import select
 
@@ -19,6 +19,7 @@ from index.files.model import File
 from index.files.page_index import page_index
 from index.files.tables import documents, files
 from index.mirror import Mirror
+from index.search.engine import SearchUnavailableError
 from index.store.database import chunks
 from render.renderer import Renderer
 
@@ -101,12 +102,14 @@ def scrub_page_index(mirror: Mirror) -> None:
 
 
 def _index_pages(mirror: Mirror) -> None:
-    if _has_pages(mirror):
-        page_index(mirror).catch_up(wait=True)
+    # Withdrawals must go on through an outage. The index of records reports it.
+    with suppress(SearchUnavailableError):
+        if _has_pages(mirror):
+            page_index(mirror).catch_up(wait=True)
 
 
 def _has_pages(mirror: Mirror) -> bool:
-    return (mirror.home / "search" / "pages").exists() or queries.any_documents(mirror.database)
+    return queries.any_documents(mirror.database) or page_index(mirror).engine.exists()
 
 
 def _held(mirror: Mirror, numbers: Sequence[int]) -> list[File]:

@@ -14,9 +14,10 @@ from index.files.model import File
 from index.files.tables import files
 from index.mirror import Mirror
 from index.query.tree import Has, Node, Not, all_of
-from index.search.derived import Batch, DerivedIndex, View
+from index.search.derived import DerivedIndex, View
 from index.search.documents import OPEN_YEAR, languages_of
-from index.search.engine import Order
+from index.search.engine import Batch, Order
+from index.search.engines import engine_for
 from index.search.layout import KEY, Layout, TextField, add_facets
 from index.store.entries import SELECT_ENTRIES, Entry
 from index.store.tables import entries
@@ -55,6 +56,7 @@ class PageIndex(DerivedIndex):
         numbers=("content", "place", "year_from", "year_to"),
         sort_texts=("date_order",),
         facets=("catalogue",),
+        part="place",
     )
 
     def batch_after(self, sequence: int) -> Batch:
@@ -79,15 +81,10 @@ class PageIndex(DerivedIndex):
 
     def find(self, query: Node, order: Order | None, offset: int, limit: int) -> FoundPages:
         def search(view: View) -> FoundPages:
-            searcher = view.searcher
-            compiled = searcher.compiler.compile(self._still_held(query, view))
-            hits = searcher.hits(compiled, order, offset, limit)
-            columns = (searcher.values(hits, field) for field in (KEY, "content", "place"))
-            matches = [
-                PageMatch(entry, content, place & LAST_PLACE)
-                for entry, content, place in zip(*columns, strict=True)
-            ]
-            return FoundPages(matches, hits.total, view.reached < view.head)
+            held, fields = self._still_held(query, view), (KEY, "content", "place")
+            rows, total = view.searcher.rows(held, order, offset, limit, fields)
+            matches = [PageMatch(key, content, place & LAST_PLACE) for key, content, place in rows]
+            return FoundPages(matches, total, view.reached < view.head)
 
         return self.read(search)
 
@@ -154,5 +151,5 @@ _indexes: WeakKeyDictionary[Mirror, PageIndex] = WeakKeyDictionary()
 
 def page_index(mirror: Mirror) -> PageIndex:
     if mirror not in _indexes:
-        _indexes.setdefault(mirror, PageIndex(mirror.home / "search" / "pages", mirror.store))
+        _indexes.setdefault(mirror, PageIndex(engine_for(mirror, "pages"), mirror.store))
     return _indexes[mirror]

@@ -35,7 +35,7 @@ from index.reading.selection import (
 )
 from index.records import AuthorityType
 from index.search.documents import FACETS, Facet
-from index.search.engine import Order
+from index.search.engine import Order, SearchUnavailableError
 from index.search.similar import resembling
 from index.store.entries import Entry
 from index.text.snippets import Highlighter
@@ -188,8 +188,12 @@ def similar_records(mirror: Mirror, entry: Entry) -> list[Summary]:
     """Records that share the rarer words of this one's title, subjects and names."""
     if entry.record.entity != "record":
         return []
-    query = all_of([resembling(entry, mirror.index), served(mirror)])
-    found = mirror.index.find(query, limit=SIMILAR_RECORDS)
+    try:
+        query = all_of([resembling(entry, mirror.index), served(mirror)])
+        found = mirror.index.find(query, limit=SIMILAR_RECORDS)
+    except SearchUnavailableError:
+        # The record itself comes from the store, and can still be read.
+        return []
     return [Summary.of(similar) for similar in mirror.store.by_number(found.numbers)]
 
 

@@ -13,11 +13,9 @@ from typing import Any, NamedTuple
 import tantivy
 
 from index.search.layout import STEMMER, VOCABULARY, Layout
-from index.text.stemming import beginnings, forms_among, stemmer_of_script
+from index.text.stemming import LONGEST_ENDING, beginnings, forms_among, stemmer_of_script
 
 UNLISTED = ("en", "de")
-
-_LONGEST_ENDING = 8
 
 Starts = dict[str, tuple[str, ...]]
 """For each stemmer, what the forms of a word may begin with."""
@@ -109,6 +107,6 @@ class Vocabulary:
 
 
 def _forms(word: str, stemmer: str, prefixes: tuple[str, ...], words: Iterable[str]) -> list[str]:
-    longest = max(map(len, prefixes), default=0) + _LONGEST_ENDING
+    longest = max(map(len, prefixes), default=0) + LONGEST_ENDING
     alike = [w for w in words if len(w) <= longest and w.startswith(prefixes) and w != word]
     return forms_among(alike, word, stemmer) if alike else []

@@ -1,4 +1,4 @@
-"""The fields of a Tantivy index, and what each counts for in the ranking."""
+"""The fields of an index, and what each counts for in the ranking."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -46,6 +46,8 @@ class Layout:
     sort_texts: Sequence[str] = ()
     facets: Sequence[str] = ()
     """Fields of labels for `Has` and for counting. Fill them with `add_facets`."""
+    part: str | None = None
+    """Where documents share a `KEY`: the one of `numbers` that tells them apart."""
 
     def schema(self) -> tantivy.Schema:
         builder = tantivy.SchemaBuilder()

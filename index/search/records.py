@@ -1,23 +1,23 @@
-"""The index of records and authorities: the embedded `Engine`."""
+"""The index of records and authorities."""
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 from index.files.queries import text_of, with_files
 from index.query.tree import Has, Node, Not, all_of
-from index.search.derived import Batch, DerivedIndex, View
+from index.search.derived import REBUILDS_OUTLIVED, DerivedIndex, View
 from index.search.documents import FACETS, Document, documents, locator_key
-from index.search.engine import Engine, Found, Order
+from index.search.engine import Batch, Found, GenerationGoneError, Order
 from index.search.layout import KEY, Layout, TextField, add_facets
-from index.store.entries import Entry, Store
+from index.store.entries import Entry
 
 _ENTRIES_A_BATCH = 1000
-_FIRST_BATCH = 1000
-_LARGEST_BATCH = 100_000
 _MAX_LOCATED = 100
 
 
-class RecordIndex(DerivedIndex, Engine):
+class RecordIndex(DerivedIndex):
+    """Removed entries are never found or counted, however far the index lags."""
+
     version = 1
     layout = Layout(
         texts={
@@ -37,9 +37,6 @@ class RecordIndex(DerivedIndex, Engine):
         sort_texts=("title_order",),
         facets=(*FACETS, "authority"),
     )
-
-    def __init__(self, folder: Path, store: Store) -> None:
-        super().__init__(folder / "records", store)
 
     def batch_after(self, sequence: int) -> Batch:
         entries, removed, reached = self.store.changes_after(sequence, _ENTRIES_A_BATCH)
@@ -71,6 +68,8 @@ class RecordIndex(DerivedIndex, Engine):
         limit: int = 10,
         facets: Mapping[str, int] | None = None,
     ) -> Found:
+        """One page of matches, best first unless ordered. `facets`: how many values of each."""
+
         def search(view: View) -> Found:
             held = self._still_held(query, view)
             page = view.page(held, order, offset, limit, tuple((facets or {}).items()))
@@ -79,18 +78,26 @@ class RecordIndex(DerivedIndex, Engine):
         return self.read(search)
 
     def find_all(self, query: Node, order: Order | None = None) -> Iterator[list[int]]:
-        view = self.view()
-        compiled = view.searcher.compiler.compile(self._still_held(query, view))
-        offset, limit = 0, _FIRST_BATCH
-        while numbers := view.searcher.values(view.searcher.hits(compiled, order, offset, limit)):
-            yield numbers
-            # Each batch costs a whole search, so they grow.
-            offset, limit = offset + limit, min(limit * 4, _LARGEST_BATCH)
+        """Every match, once, in batches."""
+        given = array("q")
+        for chances_left in range(REBUILDS_OUTLIVED, -1, -1):
+            view, seen = self.view(), set(given)
+            try:
+                for numbers in view.searcher.stream(self._still_held(query, view), order):
+                    new = [number for number in numbers if number not in seen] if seen else numbers
+                    given.extend(new)
+                    yield new
+                return
+            except GenerationGoneError:
+                if not chances_left:
+                    raise
 
     def frequencies(self, words: Sequence[str]) -> list[int]:
-        return self.read(lambda view: [view.searcher.compiler.frequency(word) for word in words])
+        """Roughly how many entries hold each folded word."""
+        return self.read(lambda view: view.searcher.frequencies(words))
 
     def locate(self, text: str) -> list[int]:
+        """The entries that have this URL, handle or DOI."""
         # A fragment names a component of a finding aid, or else only a place on a record's page.
         for address in dict.fromkeys([text, text.partition("#")[0]]):
             if key := locator_key(address):

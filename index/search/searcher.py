@@ -8,14 +8,11 @@ import tantivy
 
 from index.query.tree import EVERYTHING, Node
 from index.search.compiling import Compiler
-from index.search.engine import Order
+from index.search.engine import Counts, Order, Page
 from index.search.layout import FACET_KEY_DIGITS, KEY, Layout
 
 _FACET_VALUES_PER_SEGMENT = 500
 _COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
-
-Counts = dict[str, list[tuple[str, int]]]
-Page = tuple[list[int], int, Counts]
 
 
 class Hits(NamedTuple):

@@ -1,7 +1,7 @@
 """Stems of folded words, mostly by Snowball.
 
-Latin-script words follow their record's language; every other script has one stemmer. Nothing is
-stemmed while indexing: a search looks through the index's words for those that share a stem.
+Latin-script words follow their record's language; every other script has one stemmer. On Tantivy,
+nothing is stemmed while indexing: a search looks through its words for those that share a stem.
 """
 
 import re
@@ -59,6 +59,9 @@ _WITHOUT_AFFIXES = {
 }
 
 _SHORTEST_STEM = 3
+LONGEST_ENDING = 8
+STEMMERS = tuple(_LATIN)
+"""Those that a record can have, besides `UNSTEMMED`."""
 
 
 def stemmer_for(languages: Sequence[str]) -> str:
@@ -121,9 +124,24 @@ def beginnings(folded_word: str, stemmer: str) -> tuple[str, ...]:
     stemmer = stemmer_of_script(folded_word) or stemmer
     if stemmer == UNSTEMMED or len(folded_word) < _SHORTEST_STEM or folded_word in _UNINFLECTED:
         return ()
+    return _beginnings(folded_word, stemmer)
+
+
+def _beginnings(folded_word: str, stemmer: str) -> tuple[str, ...]:
     letters = root(folded_word, stemmer)
     articles = _ARABIC_ARTICLES if stemmer == "ar" else ()
     return (letters, *(article + letters for article in articles))
+
+
+def stem_to_index(folded_word: str, stemmer: str) -> str | None:
+    """For an engine that stems while indexing: the stem of the words that this one is a form of."""
+    stemmer = stemmer_of_script(folded_word) or stemmer
+    if stemmer == UNSTEMMED:
+        return None
+    prefixes = _beginnings(folded_word, stemmer)
+    longest = max(map(len, prefixes)) + LONGEST_ENDING
+    alike = len(folded_word) <= longest and folded_word.startswith(prefixes)
+    return stem(folded_word, stemmer) if alike else None
 
 
 def forms_among(candidates: Sequence[str], folded_word: str, stemmer: str) -> list[str]:

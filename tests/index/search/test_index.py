@@ -161,8 +161,8 @@ KILLED_WRITER = """
 import os, sys
 from pathlib import Path
 from index.mirror import Mirror
-from index.search import derived, folder
-owner, name = {"commit": (derived._Writer, "commit"), "publish": (folder.Folder, "publish")}[sys.argv[2]]
+from index.search import embedded, folder
+owner, name = {"commit": (embedded.TantivyWriter, "commit"), "publish": (folder.Folder, "publish")}[sys.argv[2]]
 setattr(owner, name, lambda *_: os._exit(9))
 Mirror(Path(sys.argv[1])).index.catch_up(wait=True)
 """  # noqa: E501

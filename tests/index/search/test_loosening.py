@@ -5,6 +5,8 @@ import pytest
 from index.reading.search import matching_entries, search_records
 from index.records import Record
 
+pytestmark = pytest.mark.both_engines
+
 
 @pytest.fixture
 def search(sheaf):

@@ -7,6 +7,8 @@ from index.query.parsing import parse
 from index.reading.search import search_records
 from index.records import Record
 
+pytestmark = pytest.mark.both_engines
+
 RECORDS = [
     Record("dues", "Harbour dues", creators=["Reid, Anne"], subjects=["Taxation"]),
     Record("pilots", "Dues of the harbour pilots", descriptions=["Collected by Reid."]),

@@ -10,6 +10,8 @@ from index.reading.search import matching_entries, search_records, similar_recor
 from index.records import FileLink, Record
 from index.search import searcher
 
+pytestmark = pytest.mark.both_engines
+
 LONG = "A long account of many other things that were done in the town that year. " * 8
 
 

@@ -12,6 +12,8 @@ from index.records import Record
 from index.text.folding import fold, words
 from index.text.snippets import Highlighter
 
+pytestmark = pytest.mark.both_engines
+
 # What the catalogue wrote, what is typed, and the part that must be highlighted.
 SPELLINGS = [
     ("Le Café de Flore", "CAFE", "Café"),

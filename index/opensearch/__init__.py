@@ -1,0 +1,1 @@
+"""The search index on OpenSearch, for mirrors that several machines share."""
