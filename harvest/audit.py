@@ -42,6 +42,8 @@ def audit(job: Job, sample: int | None) -> Audit:
             check = intake.ask(upstream_id)
             if check.visibility is Visibility.UNKNOWN:
                 error = check.reason
+            elif check.visibility is Visibility.PUBLIC and check.item is None:
+                error = "A record came with no metadata."
             elif hidden := _hidden_within(intake, upstream_id, check):
                 leaks += hidden
             else:
@@ -68,8 +70,6 @@ def _hidden_within(intake: Intake, upstream_id: str, check: Check) -> list[str]:
     name = intake.job.catalogue.name
     if check.visibility is Visibility.HIDDEN:
         return [record_id(name, upstream_id)]
-    if check.item is None:
-        return []
-    shown = {record_id(name, part.upstream_id) for part in check.item.parts}
+    shown = {record_id(name, part.upstream_id) for part in (check.item.parts if check.item else ())}
     closed = [part for part in intake.holdings.parts_of(upstream_id) if part not in shown]
     return [record_id(name, upstream_id), *closed] if closed else []

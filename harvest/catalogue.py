@@ -91,7 +91,7 @@ class HarvestSettings(BaseModel):
     contact: str = Field(
         "", description="An email address or URL that catalogues see in the User-Agent."
     )
-    timeout: float = Field(90, gt=0, description="Seconds that a catalogue may stay silent.")
+    timeout: float = Field(75, gt=0, description="Seconds that a catalogue may stay silent.")
     retry_wait: float = Field(
         0.75, ge=0, description="Seconds before the first retry. Each later wait doubles."
     )

@@ -39,6 +39,9 @@ CONNECT_SECONDS = 10
 GIVE_UP_SECONDS = 45
 """After a second attempt, none starts this long after the first, unless the server asked."""
 
+SECOND_SILENCE_SECONDS = 15
+"""After one long silence, a server that has recovered answers at once."""
+
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 PASSING_STATUSES = frozenset({408, 425, 429, *range(500, 600)}) - {501}
 
@@ -63,8 +66,7 @@ class Client:
         self._transports: dict[tuple[str, str], httpx.HTTPTransport] = {}
         contact = quote(settings.contact, safe="@:/+") or "no contact set"
         self.user_agent = f"Sheaf/{version('sheaf-mirror')} (catalogue mirror; {contact})"
-        silence = settings.timeout
-        self._timeout = httpx.Timeout(silence, connect=min(CONNECT_SECONDS, silence)).as_dict()
+        self._silent: set[httpx.URL] = set()
 
     @overload
     def get(
@@ -194,6 +196,8 @@ class Client:
                         f"The certificate of {url.host} cannot be verified. If you trust its "
                         "issuer, name a file that holds the chain in SSL_CERT_FILE."
                     ) from error
+                if isinstance(error, httpx.ReadTimeout):
+                    self._silent.add(url)
                 fault = PassingError(_cause(error))
             except PassingError as error:
                 fault = error
@@ -257,7 +261,11 @@ class Client:
         self.pause(wait)
         sent = {"User-Agent": self.user_agent, "Accept": "*/*", **headers}
         request = httpx.Request(method, url, headers=sent, **body)
-        request.extensions["timeout"] = self._timeout
+        silence = self.settings.timeout
+        if self._silent and url in self._silent:
+            silence = min(silence, SECOND_SILENCE_SECONDS)
+        timeout = httpx.Timeout(silence, connect=min(CONNECT_SECONDS, silence))
+        request.extensions["timeout"] = timeout.as_dict()
         if self.catalogue.trial_until is not None:
             # Connect to the very address that was checked, so that DNS cannot change its answer.
             request.url = url.copy_with(host=public_address(url.host))

@@ -1,5 +1,6 @@
 """Committing what a source reports, and remembering what this run has accounted for."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 
 from harvest.errors import BlockedError, UnavailableError, UpstreamError
@@ -11,7 +12,9 @@ from index.store.holdings import Holdings
 from index.store.private import SetAside, Takedowns
 from index.store.writer import writing
 
-MAX_FAILED_CHECKS_IN_A_ROW = 8
+FAILURES_BEFORE_PROBE = 8
+FAILING_SECONDS = 45
+"""Checks that have all failed for this long end the run, even if the catalogue is up."""
 
 
 class LimitReachedError(Exception):
@@ -65,6 +68,7 @@ class Intake:
         self._announced: set[int] = set()
         self._any_aside = self.aside.count() > 0
         self._failures = 0
+        self._failing_since = 0.0
 
     def absorb(self, batch: Batch, **state: object) -> None:
         """Commit a batch together with `state`, so that a crash cannot skip its records."""
@@ -72,9 +76,7 @@ class Intake:
         items, hidden = self._undisputed(batch)
         self._nominate(batch.listed)
         if batch.blank:
-            self.job.notes["Records that came with no metadata"] += len(batch.blank)
-            self.listed.add_all([held[0] for held in self.holdings.stamps(batch.blank).values()])
-            self.checked.update(batch.blank)
+            self._note_blank(batch.blank)
         while self.job.limit is not None and len(items) > (room := self._room()):
             self.commit(items[:room], hidden)
             items, hidden = items[room:], []
@@ -92,7 +94,11 @@ class Intake:
         name = self.job.catalogue.name
         with writing(self.job.mirror.database, name) as writer:
             # Read under the write lock, so that a takedown cannot slip between two pages.
-            numbers = writer.put(items, self._takedowns.ids(name), self.read)
+            if taken_down := self._takedowns.ids(name):
+                items = [
+                    self._without_renamed_takedowns(i, taken_down) if i.parts else i for i in items
+                ]
+            numbers = writer.put(items, taken_down, self.read)
             writer.remove(self.holdings.full_ids(hidden))
             for order in orders:
                 writer.arrange(self.holdings.full_ids(order))
@@ -132,6 +138,8 @@ class Intake:
             # The next sweep compares against the listing, so its stamp is the one to keep.
             item.stamp = stamp or item.stamp or held_stamp or ""
             self.commit([item], orders=[check.order])
+        else:
+            self._note_blank([upstream_id])
         held = self.holdings.stamps(check.nominated) if check.nominated else {}
         for other in check.nominated:
             if other not in held and other not in self.checked:
@@ -139,17 +147,21 @@ class Intake:
         return check.visibility
 
     def ask(self, upstream_id: str) -> Check:
+        self._failing_since = self._failing_since or time.monotonic()
         try:
             check = self.source.check(upstream_id, self.holdings.record(upstream_id))
         except BlockedError:
             raise
         except UpstreamError as error:
-            self._failures += 1
-            if isinstance(error, UnavailableError) and self._failures >= MAX_FAILED_CHECKS_IN_A_ROW:
-                raise
+            self._failures += isinstance(error, UnavailableError)
+            if self._failures >= FAILURES_BEFORE_PROBE:
+                if time.monotonic() - self._failing_since > FAILING_SECONDS:
+                    raise
+                self.source.begin()
+                self._failures = 0
             # The reason is stored and shown, so it must not name the record.
             return Check.unknown(str(error).replace(upstream_id, "…"))
-        self._failures = 0
+        self._failures, self._failing_since = 0, 0.0
         return check
 
     def drop_taken_down(self) -> None:
@@ -169,13 +181,36 @@ class Intake:
         self._announced.update(map(hash, batch.hidden))
         if not self._announced:
             return batch.items, batch.hidden
-        live = [item.record.upstream_id for item in batch.items]
+        live = [item.record.upstream_id for item in batch.items] + [i for i, _ in batch.listed]
         disputed = {upstream_id for upstream_id in live if hash(upstream_id) in self._announced}
         held = self.holdings.stamps(batch.hidden)
-        disputed.update(i for i, (number, _) in held.items() if number in self.read)
+        disputed.update(i for i, (number, _) in held.items() if number in self.listed)
         self.wanted |= dict.fromkeys(disputed, "")
         items = [item for item in batch.items if item.record.upstream_id not in disputed]
-        return items, [i for i in batch.hidden if i in held or self._any_aside]
+        known = [i for i in batch.hidden if i in held or self._any_aside]
+        return items, [upstream_id for upstream_id in known if upstream_id not in disputed]
+
+    def _note_blank(self, upstream_ids: Sequence[str]) -> None:
+        """No deletion, but a visitor no longer sees the held text, so it is not verified."""
+        self.job.notes["Records that came with no metadata"] += len(upstream_ids)
+        self.listed.add_all([number for number, _ in self.holdings.stamps(upstream_ids).values()])
+        self.holdings.doubt(upstream_ids, time.time())
+        self.checked.update(upstream_ids)
+
+    def _without_renamed_takedowns(self, item: Item, taken_down: set[str]) -> Item:
+        """A component with no id of its own gets a new one when retitled, takedown or not."""
+        [whole] = self.holdings.full_ids([item.record.upstream_id])
+        part_ids = self.holdings.full_ids([part.upstream_id for part in item.parts])
+        if not {i for i in taken_down if i.startswith(f"{whole}~")}.difference(part_ids):
+            return item
+        held = self.holdings.stamps([part.upstream_id for part in item.parts])
+        kept = [part for part in item.parts if part.upstream_id in held]
+        if len(kept) + len(taken_down.intersection(part_ids)) < len(item.parts):
+            self.job.problems.append(
+                "A withdrawn component may have been renamed, so its finding aid's new components "
+                "are held back. `sheaf withdraw --undo` on the old id lets them in."
+            )
+        return Item(item.record, item.stamp, kept)
 
     def _nominate(self, listed: list[tuple[str, str]]) -> None:
         if not listed:

@@ -9,8 +9,9 @@ from contextlib import suppress
 from msgspec import json
 
 from harvest import sweep
-from harvest.errors import BrokenPageError
+from harvest.errors import BadReplyError, BrokenPageError, PassingError, UnavailableError
 from harvest.files.step import harvest_files
+from harvest.formats import UnreadFormatError
 from harvest.intake import Intake, LimitReachedError
 from harvest.job import Job, Report
 from harvest.locks import catalogue_lock
@@ -88,8 +89,12 @@ class _Run:
             with suppress(LimitReachedError):
                 self._harvest(intake)
                 whole = True
+        except (BadReplyError, BrokenPageError) as error:
+            # The catalogue is up, so its files can still be checked.
+            job.problems.append(str(error))
         finally:
             self._report_unknown(intake)
+            sweep.set_aside_long_doubted(intake)
         harvest_files(job)
         return whole
 
@@ -128,7 +133,6 @@ class _Run:
         intake.wanted |= dict.fromkeys(intake.holdings.unheld_authorities(), "")
         sweep.read_wanted(intake)
         self._report_unknown(intake)
-        sweep.set_aside_long_doubted(intake)
         self._save(reread_before=None)
         if listing is not None:
             self._save(swept_at=self.started, verified_at=self.started, sweep_owed=False)
@@ -146,7 +150,9 @@ class _Run:
                 idle = job.tally["unchanged"] - 10 * (job.tally["added"] + job.tally["changed"])
                 if batch.optional and sweep_due and idle >= UNCHANGED_BEFORE_GIVING_UP:
                     break
-        except BrokenPageError as error:
+        except (BadReplyError, UnavailableError) as error:
+            if not _is_worth_listing(error, stuck=bool(state.resume) and not walked.count):
+                raise
             job.problems.append(f"{error} The rest was sought through the catalogue's listing.")
             listing = sweep.list_everything(intake)
             self._save(mark=mark, resume=None, sweep_owed=True)
@@ -187,3 +193,10 @@ class _Run:
         with self.job.mirror.database.writing() as connection:
             set_state(connection, self.job.catalogue.name, **values)
         self.state = self.state._replace(**values)  # type: ignore[arg-type]
+
+
+def _is_worth_listing(error: Exception, *, stuck: bool) -> bool:
+    """Whether a read failed at one place while the catalogue is up, or failed there last time."""
+    if isinstance(error, BadReplyError | BrokenPageError):
+        return not isinstance(error, UnreadFormatError)
+    return stuck and isinstance(error.__cause__, PassingError) and not error.__cause__.retry_after

@@ -22,6 +22,11 @@ class Visibility(Enum):
 HIDDEN_STATUSES = frozenset({401, 403, 404, 410})
 
 
+def is_mass(vanished: int, held: int) -> bool:
+    """So much gone at once can mean that the catalogue is broken, not that it was withdrawn."""
+    return vanished > 50 and vanished > held / 5
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
     """The answer to asking for one item as a visitor."""

@@ -4,16 +4,17 @@ import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
-from harvest.errors import BadReplyError
 from harvest.files.step import set_files_aside
+from harvest.files.withheld import closed_before
 from harvest.intake import Intake
-from harvest.source import Batch, Visibility
+from harvest.source import Batch, Visibility, is_mass
 from index.mirror import DAY
+from index.records import split_id
 from index.store.database import chunks
 
 MAX_LISTINGS = 3
-MASS_SHARE, MASS_COUNT = 0.2, 50
 SAMPLE = 100
 """In a mass disappearance, this many confirmed at random speak for the rest."""
 
@@ -49,10 +50,14 @@ def list_everything(intake: Intake) -> Walked:
             return walked
         known, before = len(intake.listed) + len(intake.wanted), known
         # Walks that each lost a different page can still add up to the whole.
-        if known == before if walked.expected is None else before >= 0 and known >= walked.expected:
+        if before >= 0 and walked.expected is not None and known >= walked.expected:
             walked.short = False
             return walked
-    raise BadReplyError(f"The listing was not whole in {MAX_LISTINGS} tries: {walked.gap}.")
+        if known == before and not walked.short:
+            return walked
+    # Withdrawals can be settled all the same, since each absentee is asked for.
+    intake.job.problems.append(f"The listing was not whole in {MAX_LISTINGS} tries: {walked.gap}.")
+    return walked
 
 
 def read_wanted(intake: Intake) -> None:
@@ -94,13 +99,15 @@ def settle_absentees(intake: Intake, listing: Walked, held_before: int) -> None:
     job, holdings = intake.job, intake.holdings
     unlisted = intake.listed.lacking(holdings.numbers())
     absent = [item for item in holdings.items_among(unlisted) if item[0] not in intake.checked]
+    # In a fixed order, a few that always fail could use up every run's patience.
+    random.shuffle(absent)
     records = [upstream_id for upstream_id, is_record in absent if is_record]
     if listing.short:
         job.warnings.add(
             f"The list held {listing.count:,} records, but the catalogue counts "
             f"{listing.expected or 0:,}. Only records confirmed as hidden were removed."
         )
-    if _is_mass(len(records), held_before):
+    if is_mass(len(records), held_before):
         _settle_mass(intake, records, held_before, sample=not listing.short)
     else:
         check_each(intake, records)
@@ -119,12 +126,7 @@ def set_aside_long_doubted(intake: Intake) -> None:
         )
 
 
-def _is_mass(vanished: int, held: int) -> bool:
-    return vanished > MASS_COUNT and vanished > held * MASS_SHARE
-
-
 def _settle_mass(intake: Intake, absent: list[str], held: int, *, sample: bool) -> None:
-    random.shuffle(absent)
     intake.job.progress.step("checking", len(absent))
     gone: list[str] = []
     try:
@@ -137,7 +139,7 @@ def _settle_mass(intake: Intake, absent: list[str], held: int, *, sample: bool) 
                 break
     finally:
         # Whatever was confirmed hidden stops being served, even if the checks were cut short.
-        if _is_mass(len(gone), held):
+        if is_mass(len(gone), held):
             _set_aside(intake, gone)
             intake.job.problems.append(
                 f"{len(gone):,} of {held:,} records vanished at once, which can mean that the "
@@ -150,8 +152,12 @@ def _settle_mass(intake: Intake, absent: list[str], held: int, *, sample: bool) 
 
 def _set_aside(intake: Intake, upstream_ids: list[str]) -> None:
     job = intake.job
+    # A closed file's link is not in the mirror, so a copy of its item would return without it.
+    closed = closed_before(job.mirror, job.catalogue.name, inf, limit=2**31)
+    holders = job.mirror.store.by_number([file.entry for file in closed])
+    partial = {split_id(entry.part_of or entry.id)[1] for entry in holders}
     # Copy all before removing any, while children still know their parents.
-    for chunk in chunks(upstream_ids):
+    for chunk in chunks([i for i in upstream_ids if i not in partial]):
         items, numbers = intake.holdings.as_items(chunk)
         intake.aside.keep(items)
         set_files_aside(job.mirror, job.catalogue.name, numbers)

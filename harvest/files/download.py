@@ -39,8 +39,10 @@ SIGNATURES = {
 }
 # These pages stand in for the whole site, so they say nothing about the file.
 CHALLENGE = re.compile(
-    rb"<title>[^<]*(just a moment|checking your browser|not a bot|challenge|maintenance"
-    rb"|attention required)|checking your browser|_cf_chl_|awswaf|anubis_challenge|atom_challenge",
+    rb"<title>\s*(just a moment|making sure you.{1,6}re not a bot|attention required!"
+    # A refusal can quote the record's title, so a notice must be the whole title.
+    rb"|((site|under|down|for|scheduled|in) ){0,4}maintenance( mode)?\W{0,9}</title>)"
+    rb"|checking your browser|_cf_chl_|awswaf|anubis_challenge|atom_challenge",
     re.IGNORECASE,
 )
 
@@ -101,8 +103,11 @@ def download(client: Client, file: File, folder: Path, limit: int) -> Download:
     return _ask(client, file, read, {})
 
 
-def is_unchanged(client: Client, file: File) -> bool:
-    """Read only a file's first bytes, to learn that it is still public and still the same."""
+def is_unchanged(client: Client, file: File, *, suspect: bool = False) -> bool:
+    """Read only a file's first bytes, to learn that it is still public and still the same.
+
+    A `suspect` file is read to its end if the server gives no date, tag or length to go by.
+    """
     headers = {"Range": f"bytes=0-{HEAD_BYTES - 1}"}
     etag = file.fingerprint.partition("\n")[0]
     # DSpace 5 and 6 say "not modified" before they check permissions, so the question is put
@@ -114,12 +119,21 @@ def is_unchanged(client: Client, file: File) -> bool:
     def read(response: httpx.Response) -> bool:
         if conditional and response.status_code == 304:
             return True
-        head = _judged_head(response, _paced(client, response), ranged=True)
+        chunks = _paced(client, response)
+        head = _judged_head(response, chunks, ranged=True)
         pairs = zip(
             file.fingerprint.split("\n"), _fingerprint(response, head).split("\n"), strict=False
         )
         # A server need not send with a part every header that it sends with the whole.
-        return all(was == now for was, now in pairs if was and now)
+        compared = [was == now for was, now in pairs if was and now]
+        if not (suspect and file.sha256 and compared == [True] and response.status_code == 200):
+            return all(compared)
+        digest, left = hashlib.sha256(head), file.size or 2**32
+        for chunk in chunks:
+            if (left := left - len(chunk)) < 0:
+                return False
+            digest.update(chunk)
+        return digest.hexdigest() == file.sha256
 
     return _ask(client, file, read, headers)
 

@@ -45,12 +45,12 @@ class Fetcher:
     def fetch(self, file: File) -> Outcome:
         return self._recorded(file, lambda: self._fetch(file))
 
-    def recheck(self, file: File) -> Outcome:
+    def recheck(self, file: File, *, suspect: bool = False) -> Outcome:
         """Ask for the start of a file, and fetch it again only if it has changed."""
 
         def check() -> Outcome:
             with self._connections:
-                unchanged = is_unchanged(self._client, file)
+                unchanged = is_unchanged(self._client, file, suspect=suspect)
             if unchanged:
                 with self._writing(file) as writer:
                     writing.note_seen(writer, file)

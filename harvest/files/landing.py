@@ -39,6 +39,7 @@ class LandingPages:
         self._name = client.catalogue.name
         self._ours = landing_pages.c.catalogue == self._name
         self._last_request = 0.0
+        self._refused = False
 
     def queue(self) -> None:
         """Note the records, new or changed, that have a page on the catalogue's own site."""
@@ -93,10 +94,13 @@ class LandingPages:
         database, number = self._mirror.database, entry.number
         listed = queries.files_of(database, [number]).get(number, [])
         has_own = any(file.role == "document" and not file.from_page for file in listed)
+        self._refused = False
         found = [] if has_own else self._links(entry.record.url)
         with store.writing(database, self._name) as writer:
             done = update(landing_pages).where(landing_pages.c.entry == number)
-            writer.connection.execute(done.values(read_at=writer.now))
+            # A rate limiter refuses too, so such a page is tried again, behind the rest.
+            read_at = UNANSWERED if self._refused else writer.now
+            writer.connection.execute(done.values(read_at=read_at))
             before = queries.files_of(database, [number]).get(number, [])
             if found is None or not queries.entry_digests(database, [number]):
                 return None
@@ -131,6 +135,7 @@ class LandingPages:
             self._last_request = time.monotonic()
         tags = LexborHTMLParser(reply.text).css('meta[name="citation_pdf_url" i]')
         if reply.status in HIDDEN_STATUSES and not CHALLENGE.search(reply.body):
+            self._refused = reply.status in (401, 403)
             return []
         if reply.status != 200 or (not tags and CHALLENGE.search(reply.body)):
             raise BadReplyError(f"{reply.url.host} does not show a record's page ({reply.status}).")

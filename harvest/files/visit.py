@@ -13,6 +13,7 @@ from harvest.files.fetcher import Fetcher, Outcome
 from harvest.files.landing import LandingPages
 from harvest.files.threads import side_by_side
 from harvest.job import Job
+from harvest.source import is_mass
 from index.files import queries
 from index.files.model import File
 from index.files.tables import files
@@ -21,12 +22,14 @@ from index.store.database import chunks
 from render.renderer import Renderer
 
 RETRIES_A_RUN = 1000
-"""Of files that are closed or unusable, and so cannot leak."""
+"""Of files that were never held, and so cannot leak."""
 BARREN_PAGES = 500
 """A site whose pages have named no PDF so far is asked for this many more a run."""
+BARREN_DAYS = 90
 SILENT_IN_A_ROW = 5
 FILES_A_QUERY = 5000
 INDEX_SECONDS = 30
+CLOSED = "Files removed because they are no longer public"
 UNANSWERED = "Some files could not be fetched or checked, and wait for the next run."
 
 
@@ -45,7 +48,13 @@ class Visit:
 
     def run(self) -> None:
         policy = self._job.catalogue.files
+        held = queries.count_files(self._database, self._ours, files.c.state == "held")
         self._recheck(files.c.state == "held", self._job.catalogue.nightly_rechecks)
+        if is_mass(closed := self._job.notes[CLOSED], held):
+            self._job.problems.append(
+                f"{closed:,} of {held:,} files closed at once, which can be a fault of the site. "
+                "They are no longer served, and every harvest tries them again."
+            )
         if self._job.catalogue.kind == "oai":
             self._read_landing_pages()
         if policy == "all":
@@ -57,7 +66,8 @@ class Visit:
     def check(self, file: File) -> Outcome:
         # A file that could not be read gets a new try in a full run, whether changed or not.
         if file.state == "held" or (file.fingerprint and not self._job.full):
-            return self.fetcher.recheck(file)
+            # A change to its record resets the time of its last check.
+            return self.fetcher.recheck(file, suspect=self._job.full or not file.checked_at)
         return self.fetcher.fetch(file)
 
     def _recheck(self, state: ColumnElement[bool], at_least: int) -> None:
@@ -89,7 +99,10 @@ class Visit:
             )
 
     def _retry_closed(self) -> None:
-        mirror, limit = self._job.mirror, 2**31 if self._job.full else RETRIES_A_RUN
+        mirror, limit = (
+            self._job.mirror,
+            2**31 if self._job.full else self._job.catalogue.nightly_rechecks,
+        )
         if closed := withheld.closed_before(mirror, self._job.catalogue.name, self._started, limit):
             self._work("checking closed files", self.fetcher.reopen, iter(closed), len(closed))
 
@@ -99,10 +112,13 @@ class Visit:
         if job.catalogue.files != "none":
             pages.queue()
         everything = self._started if job.full else 0
+        linked = queries.count_files(self._database, self._ours, files.c.from_page)
+        nightly = linked <= job.catalogue.nightly_rechecks
         due = pages.due(
             new=job.catalogue.files == "all",
-            linking_before=max(everything, self._overdue),
-            all_before=everything,
+            linking_before=self._started if nightly or job.full else self._overdue,
+            # An embargo can end without notice, so a page that had no file comes round again.
+            all_before=everything or self._started - BARREN_DAYS * DAY,
         )[: job.limit]
         if not due:
             return
@@ -166,7 +182,7 @@ class Visit:
         if outcome.kind == "fetched":
             job.tally["files"] += 1
         elif outcome.kind == "closed":
-            job.notes["Files removed because they are no longer public"] += 1
+            job.notes[CLOSED] += 1
         elif outcome.kind in ("refused", "failed"):
             job.notes[f"Files not stored ({outcome.reason})"] += 1
         elif outcome.kind == "unanswered":

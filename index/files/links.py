@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from msgspec import structs
-from sqlalchemy import Connection, bindparam, delete, exists, select
+from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from index.files.model import PDF, File, State, file_id
 from index.files.tables import documents, files, landing_pages, pages
@@ -54,6 +54,14 @@ def replace(
             file = _described(link, identifier, number, writer.catalogue, position, from_page)
             new.setdefault(file.id, _carried_over(file, old.get(file.id)))
     rewrite(writer, list(old.values()), list(new.values()))
+
+
+def restamped(writer: "Writer", numbers: Sequence[int]) -> None:
+    """These entries are newly dated but read the same, as when only a file was replaced."""
+    for chunk in chunks(numbers):
+        writer.connection.execute(update(files).where(files.c.entry.in_(chunk)), {"checked_at": 0})
+        page = update(landing_pages).where(landing_pages.c.entry.in_(chunk))
+        writer.connection.execute(page, {"read_at": None})
 
 
 def drop(writer: "Writer", numbers: Sequence[int]) -> None:

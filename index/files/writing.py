@@ -7,7 +7,7 @@ from sqlalchemy import insert, select, update
 
 from index.files import links
 from index.files.model import Document, File, Page, State
-from index.files.tables import documents, files, pages
+from index.files.tables import documents, files, landing_pages, pages
 from index.store.database import insert_rows
 from index.store.writer import Writer
 
@@ -60,6 +60,10 @@ def note_unanswered(writer: Writer, file: File, reason: str) -> None:
 def forget(writer: Writer, file: File) -> None:
     if before := _current(writer, file.id):
         links.rewrite(writer, [before], [])
+        if file.from_page:
+            # Its page may now link to another.
+            page = update(landing_pages).where(landing_pages.c.entry == file.entry)
+            writer.connection.execute(page, {"read_at": None})
         writer.touch([file.entry])
 
 

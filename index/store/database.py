@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, Literal, Self, TypeVar
 
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import Connection, Engine, Row, Table
 
 from index.errors import SheafError
 
@@ -89,6 +89,16 @@ def chunks(values: Sequence[T], size: int = VALUES_PER_QUERY) -> Iterator[list[T
     remaining = iter(values)
     while chunk := list(islice(remaining, size)):
         yield chunk
+
+
+def rows_among(connection: Connection, query: str, values: Sequence[object]) -> list[Row[Any]]:
+    """Run SQL that ends in `IN`, without SQLAlchemy's cost for each statement and parameter."""
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    rows: list[Row[Any]] = []
+    for chunk in chunks(values):
+        marks = ",".join([mark] * len(chunk))
+        rows += connection.exec_driver_sql(f"{query} ({marks})", tuple(chunk)).all()
+    return rows
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

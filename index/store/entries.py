@@ -7,7 +7,7 @@ from msgspec import Struct, json
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, tuple_
 
 from index.records import Record
-from index.store.database import Database, chunks
+from index.store.database import Database, rows_among
 from index.store.tables import authority_links, catalogues, entries, removals, state
 
 MAX_DEPTH = 64
@@ -60,9 +60,9 @@ SELECT_ENTRIES = select(
     entries.c.sequence,
 ).join_from(entries, catalogues, entries.c.catalogue == catalogues.c.name, isouter=True)
 
-_BY_NUMBER = SELECT_ENTRIES.where(entries.c.number.in_(bindparam("values", expanding=True)))
-_BY_ID = SELECT_ENTRIES.where(entries.c.id.in_(bindparam("values", expanding=True)))
-_HEAD = select(state.c.identity, state.c.sequence)
+_BY_NUMBER = f"{SELECT_ENTRIES} WHERE entries.number IN"
+_BY_ID = f"{SELECT_ENTRIES} WHERE entries.id IN"
+_HEAD = str(select(state.c.identity, state.c.sequence))
 _REMOVED = select(removals.c.number).where(
     removals.c.sequence > bindparam("after"), removals.c.sequence <= bindparam("upto")
 )
@@ -116,14 +116,18 @@ class Store:
         return self.by_id([identifier]).get(identifier)
 
     def by_id(self, ids: Sequence[str]) -> dict[str, Entry]:
-        return {e.id: e for chunk in chunks(ids) for e in self.select(_BY_ID, values=chunk)}
+        return {entry.id: entry for entry in self._among(_BY_ID, ids)}
 
     def by_number(self, numbers: Sequence[int]) -> list[Entry]:
         """The entries that are still held, in the order asked for."""
-        found = {
-            e.number: e for chunk in chunks(numbers) for e in self.select(_BY_NUMBER, values=chunk)
-        }
+        found = {entry.number: entry for entry in self._among(_BY_NUMBER, numbers)}
         return [found[number] for number in numbers if number in found]
+
+    def _among(self, query: str, values: Sequence[object]) -> list[Entry]:
+        if not values:
+            return []
+        with self.database.reading() as connection:
+            return entries_of(rows_among(connection, query, values))
 
     def scan(self, *conditions: ColumnElement[bool]) -> Iterator[list[Entry]]:
         """Walk matching entries in the order they were first stored, holding no read open."""
@@ -194,7 +198,7 @@ class Store:
     def head(self) -> Head:
         """Which store this is, and the sequence number of its latest change."""
         with self.database.reading() as connection:
-            return Head(*connection.execute(_HEAD).one())
+            return Head(*connection.exec_driver_sql(_HEAD).one())
 
     def changes_after(self, sequence: int, limit: int = 2000) -> Changes:
         """What an index that has reached `sequence` must do next. It is done at `head()`."""

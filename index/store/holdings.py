@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import structs
-from sqlalchemy import ColumnElement, bindparam, exists, select, update
+from sqlalchemy import ColumnElement, exists, select, update
 
 from index.files.links import listed_by
 from index.records import Item, Record, record_id, split_id
-from index.store.database import chunks
+from index.store.database import chunks, rows_among
 from index.store.entries import SELECT_ENTRIES, Entry, Store, in_catalogue
 from index.store.tables import authority_links, entries
 
-_STAMPS = select(entries.c.id, entries.c.number, entries.c.stamp).where(
-    entries.c.id.in_(bindparam("ids", expanding=True))
-)
+_STAMPS = "SELECT id, number, stamp FROM entries WHERE id IN"
 _IS_ITEM = entries.c.stamp.is_not(None)
 
 
@@ -33,11 +31,8 @@ class Holdings:
         """The number and stamp of each id that is held."""
         skip = len(self._prefix)
         with self._database.reading() as connection:
-            return {
-                identifier[skip:]: (number, stamp)
-                for chunk in chunks(self.full_ids(upstream_ids))
-                for identifier, number, stamp in connection.execute(_STAMPS, {"ids": chunk}).all()
-            }
+            rows = rows_among(connection, _STAMPS, self.full_ids(upstream_ids))
+        return {identifier[skip:]: (number, stamp) for identifier, number, stamp in rows}
 
     def record(self, upstream_id: str) -> Record | None:
         entry = self._store.get(self._prefix + upstream_id)

@@ -8,20 +8,24 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from msgspec import json, structs
-from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, update
 
 from index.dates import read_years
 from index.files import links as file_links
 from index.records import FileLink, Item, Record, record_id
 from index.store import tree
-from index.store.database import Database, chunks, insert_rows
+from index.store.database import Database, chunks, insert_rows, rows_among
 from index.store.tables import authority_links, catalogues, entries, removals, state
 
 _encode = json.Encoder().encode
 
-_HELD = select(*entries.c["id", "number", "entity", "stamp", "digest", "part_of", "added_at"])
-_HELD_BY_ID = _HELD.where(entries.c.id.in_(bindparam("values", expanding=True)))
-_HELD_BY_WHOLE = _HELD.where(entries.c.part_of.in_(bindparam("values", expanding=True)))
+_HELD = "SELECT id, number, entity, stamp, digest, part_of, added_at FROM entries WHERE"
+_HELD_BY_ID = f"{_HELD} id IN"
+_HELD_BY_WHOLE = f"{_HELD} part_of IN"
+_UNNAMED = (
+    f"{_HELD} stamp IS NULL AND part_of IS NULL AND NOT EXISTS "
+    "(SELECT 1 FROM authority_links WHERE authority_id = entries.id) AND id IN"
+)
 _UPDATE = update(entries).where(entries.c.number == bindparam("which"))
 _TAKE = (
     update(state).values(sequence=state.c.sequence + bindparam("count")).returning(state.c.sequence)
@@ -117,12 +121,8 @@ class Writer:
         if self._erased:
             self.connection.execute(update(state).values(unscrubbed=state.c.unscrubbed + 1))
 
-    def _held(self, query: Any, values: Sequence[str]) -> dict[str, Row[Any]]:
-        return {
-            row[0]: row
-            for chunk in chunks(values)
-            for row in self.connection.execute(query, {"values": chunk}).all()
-        }
+    def _held(self, query: str, values: Sequence[str]) -> dict[str, Row[Any]]:
+        return {row[0]: row for row in rows_among(self.connection, query, values)}
 
     def _store(
         self, incoming: dict[str, Incoming], held: dict[str, Row[Any]], taken_down: Container[str]
@@ -135,6 +135,7 @@ class Writer:
         numbers: dict[str, int] = {}
         changed: list[tuple[str, Incoming, bytes, str]] = []
         confirmed: list[dict[str, object]] = []
+        restamped: list[int] = []
         for identifier, new in incoming.items():
             # A new sibling shifts the others, which is no change to them.
             placed = new.record.position
@@ -145,11 +146,14 @@ class Writer:
                 changed.append((identifier, new, body, digest))
                 continue
             numbers[identifier] = old.number
+            if old.stamp != new.stamp:
+                restamped.append(old.number)
             self.tally["unchanged"] += old.entity == "record"
             confirmed.append({"which": old.number, "stamp": new.stamp, "position": placed})
         if confirmed:
             seen = _UPDATE.values(verified_at=self.now, doubted_at=None)
             self.connection.execute(seen, confirmed)
+            file_links.restamped(self, restamped)
         if not changed:
             return numbers
 
@@ -266,12 +270,7 @@ class Writer:
 
     def _drop_unnamed(self, authority_ids: set[str]) -> None:
         """An authority with no page of its own leaves with the last record that names it."""
-        if authority_ids:
-            named = exists().where(authority_links.c.authority_id == entries.c.id)
-            unnamed = _HELD_BY_ID.where(
-                entries.c.stamp.is_(None), entries.c.part_of.is_(None), ~named
-            )
-            self._remove(list(self._held(unnamed, list(authority_ids)).values()))
+        self._remove(list(self._held(_UNNAMED, list(authority_ids)).values()))
 
 
 @contextmanager

@@ -25,10 +25,16 @@ def holds_demo(app: App) -> bool:
 
 
 def demo_app() -> App:
-    """Use SHEAF_HOME if it is set and holds no other catalogue, and else a home of its own."""
+    """Use SHEAF_HOME if it is set and holds no other catalogue, and else a home of its own.
+
+    It never joins a cluster, and nor do the processes that it starts.
+    """
+    for variable in ("SHEAF_DATABASE_URL", "SHEAF_SEARCH_URL"):
+        os.environ.pop(variable, None)
     if os.environ.get("SHEAF_HOME", "").strip():
         with suppress(UsageError):
-            if not _others(chosen := App()):
+            chosen = App()
+            if not (chosen.settings.database_url or chosen.settings.search_url or _others(chosen)):
                 return chosen
     own = App(user_data_path("sheaf-demo", appauthor=False))
     if others := _others(own):

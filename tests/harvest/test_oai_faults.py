@@ -174,7 +174,7 @@ def test_fresh_tokens_that_serve_old_records_end_the_run_incomplete(sheaf, town)
         {**state, "offset": state["offset"] % 20, "n": len(town.requests)}
     )
     assert "loop" in sheaf("harvest", code=1).stderr
-    assert len(town.requests) < 25
+    assert len(town.requests) < 40
 
 
 class Scrolling(FakeOai):

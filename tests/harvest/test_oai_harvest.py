@@ -233,3 +233,17 @@ def test_a_good_run_is_silent_without_a_terminal_and_a_bad_one_explains_itself(s
     assert status["records"] == 3
     assert "cannot connect" in status["last_error"]
     assert all(status[key] for key in ("last_success", "last_sweep", "next_run"))
+
+
+def test_an_outage_of_list_sets_costs_no_collection_for_good(sheaf, oai):
+    oai.set_names = {"maps": "Maps"}
+    old = oai.publish("Old chart", sets=["maps"], days_ago=90)
+    new = oai.publish("New chart", sets=["maps"])
+    sheaf.add(oai.url)
+    sheaf("harvest")
+    oai.fail(lambda request: request.query.get("verb") == "ListSets", Response("Down", 502))
+    sheaf("harvest")
+    assert sheaf.json("show", old.id)["collections"] == ["Maps"]
+    oai.faults.clear()
+    sheaf("harvest")
+    assert sheaf.json("show", new.id)["collections"] == ["Maps"]

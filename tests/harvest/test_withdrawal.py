@@ -181,12 +181,13 @@ def vanished(sheaf, oai):
     return records[:300]
 
 
+@pytest.mark.both_stores
 def test_a_mass_disappearance_is_unserved_and_returns_without_a_download(sheaf, oai, vanished):
     assert sheaf.held() == oai.public_ids()
     assert MARKER.encode() not in sheaf.public_bytes()
     assert sheaf.json("status")["catalogues"][0]["set_aside"] == 300
     assert len(oai.asked("GetRecord")) == 100
-    assert (sheaf.home / "private.db").stat().st_mode & 0o077 == 0
+    assert sheaf.mirror.shared or (sheaf.home / "private.db").stat().st_mode & 0o077 == 0
     sheaf("harvest")
 
     for record in vanished:
@@ -304,3 +305,93 @@ def test_removing_a_catalogue_leaves_the_others(sheaf, oai, secret):
     assert MARKER.lower().encode() not in sheaf.public_bytes().lower()
     assert oai.url not in (sheaf.home / "sheaf.toml").read_text()
     assert sheaf.json("changes")["removed"] == 0
+
+
+def _unreadable_record(oai):
+    record = oai.records["oai:town.example:15"]
+    record.payload = '<error xmlns="urn:example"/>'
+    oai.edit(record)
+
+
+def _looping_read(oai):
+    looping = "<ListRecords>{}<resumptionToken>again</resumptionToken></ListRecords>"
+    page = oai.envelope(looping.format(oai.record_xml(oai.records["oai:town.example:1"])))
+    oai.fail(lambda request: request.query.get("verb") == "ListRecords", page)
+
+
+def _others_cannot_be_checked(oai):
+    oai.hide(*list(oai.records.values())[:20])
+    oai.fail(lambda r: "town.example" in r.query.get("identifier", ""), Response("Oops", 500))
+
+
+def _miscounted_and_throttled(oai):
+    oai.size_error, asked = 3, []
+    oai.fail(
+        lambda r: "resumptionToken" in r.query and not (asked.append(r) or len(asked) % 2 == 0),
+        Response("Wait", 503, {"Retry-After": "0"}),
+    )
+
+
+def _no_list_identifiers(oai):
+    oai.fail(lambda request: request.query.get("verb") == "ListIdentifiers", oai.error("badVerb"))
+
+
+def _refused_when_asked_for(oai):
+    oai.fail(get_record, Response("<html>Forbidden</html>", 403))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        _unreadable_record,
+        _looping_read,
+        _others_cannot_be_checked,
+        _miscounted_and_throttled,
+        _no_list_identifiers,
+        _refused_when_asked_for,
+    ],
+)
+def test_another_lasting_fault_does_not_shield_a_withdrawn_record(sheaf, oai, secret, fault):
+    oai.hide(secret)
+    fault(oai)
+    sheaf("harvest", code=None)
+    assert secret.id not in sheaf.held()
+
+
+def test_a_page_that_fails_on_a_second_night_is_gone_around(sheaf, oai):
+    oai.fill(35)
+    sheaf.add(oai.url)
+    oai.fail(oai.on_page(2), Response("Bad gateway", 502))
+    sheaf("harvest", code=1)
+    sheaf("harvest", code=1)
+    assert sheaf.held() == oai.public_ids()
+
+
+def test_an_old_tombstone_beside_a_live_record_does_not_remove_it_later(sheaf, oai):
+    live, *_, tombstone = oai.fill(35)
+    tombstone.identifier, tombstone.state = live.identifier, "deleted"
+    tombstone.datestamp = "2001-01-01T00:00:00Z"
+    sheaf.add(oai.url)
+    for _ in range(3):
+        assert sheaf.json("harvest")["catalogues"][0]["removed"] == 0
+        assert live.id in sheaf.held()
+
+
+def test_a_record_hidden_in_mid_list_does_not_push_another_out(sheaf, oai):
+    records = oai.fill(35)
+    sheaf.add(oai.url)
+    oai.fail(oai.on_page(2), lambda request: oai.hide(records[2]) or oai.answer(request), times=1)
+    sheaf("harvest")
+    assert records[10].id in sheaf.held()
+
+
+def test_a_withdrawn_component_does_not_return_under_a_new_title(sheaf, oai):
+    unnamed = finding_aid("one", MARKER).replace(f' id="{MARKER}"', "")
+    aid = oai.publish("", payload=unnamed)
+    sheaf.add(oai.url)
+    sheaf("harvest")
+    sheaf("withdraw", sheaf.json("search", MARKER)["hits"][0]["id"])
+    aid.payload = unnamed.replace(MARKER, f"{MARKER}, corrected")
+    oai.edit(aid)
+    assert "held back" in sheaf("harvest", code=1).stderr
+    assert sheaf.json("search", MARKER)["total"] == 0

@@ -41,6 +41,10 @@ class OaiError(BadReplyError):
         self.code = code
 
 
+class RefusedError(BlockedError):
+    """A plain 401 or 403, with no sign of a bot challenge."""
+
+
 class NotOaiError(BadReplyError):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -89,7 +93,7 @@ class Endpoint(Sickle):  # type: ignore[misc]
                 params,
                 headers=self.headers,
                 attempts=attempts,
-                read=lambda reply: _answer(reply, params["verb"]),
+                read=lambda reply: _answer(reply, params),
             )
 
         if "resumptionToken" not in params or prefix is None:
@@ -125,14 +129,15 @@ def _error_code(answer: Answer) -> str:
     return "" if error is None else error.get("code", "")
 
 
-def _answer(reply: Reply, verb: str) -> Answer:
+def _answer(reply: Reply, params: dict[str, str]) -> Answer:
     """Read the body before the status: InvenioRDM sends routine errors as 422."""
+    verb, mid_list = params["verb"], "resumptionToken" in params
     try:
         root, repaired = parse_xml(reply.body)
     except NotXmlError:
-        raise _not_oai(reply) from None
+        raise _not_oai(reply, mid_list) from None
     if root.tag != OAI + "OAI-PMH":
-        raise _not_oai(reply)
+        raise _not_oai(reply, mid_list)
     controls = etree.Element("controls")
     content, error = root.find(OAI + verb), root.find(OAI + "error")
     token, size = "", ""
@@ -159,7 +164,7 @@ def _answer(reply: Reply, verb: str) -> Answer:
     )
 
 
-def _not_oai(reply: Reply) -> Exception:
+def _not_oai(reply: Reply, mid_list: bool) -> Exception:
     where = f"{reply.url.netloc.decode()}{reply.url.path}"
     start = reply.body[:65536].lower()
     begun = b"oai-pmh" in start and b"<html" not in start[:1024]
@@ -167,7 +172,10 @@ def _not_oai(reply: Reply) -> Exception:
     if not begun and any(sign in start for sign in CHALLENGE_SIGNS) and reply.status != 404:
         return BlockedError(f"{where} answered with a bot challenge. {advice}")
     if reply.status in (401, 403):
-        return BlockedError(f"{where} refused access ({reply.status}). {advice}")
+        return RefusedError(f"{where} refused access ({reply.status}). {advice}")
+    if reply.status != 200 and mid_list:
+        # The address worked a moment ago, so this is most likely a server being restarted.
+        return PassingError(f"it answered {reply.status} in mid-list", broken=True)
     if reply.status != 200:
         return NotOaiError(f"{where} answered {reply.status}, not OAI-PMH.", reply.status)
     if begun or not start.strip():

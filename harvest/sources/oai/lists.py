@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from math import inf
 from typing import NamedTuple
 
 from harvest.errors import BadReplyError, BrokenPageError, PassingError, UnavailableError
@@ -40,7 +41,7 @@ class Page:
     retried: bool = False
     repaired: bool = False
     gap: bool = False
-    """On the last page: a token was sent twice, which makes InvenioRDM skip a page."""
+    """On the last page: the list shrank, or a token was sent twice, which can skip a page."""
     short: bool = False
     """On the last page: fewer headers came than the server counted."""
 
@@ -134,6 +135,7 @@ class _Walk:
         self.size: int | None = None
         self._resumed = resumed
         self._resent = resumed
+        self._shifted = False
         self._stale = self._empty = 0
         # A fixed table of hashes. A collision hides one new id, never a whole run of pages.
         self._met = bytearray(1 << 22)
@@ -143,6 +145,8 @@ class _Walk:
         self._resent |= answer.retried and self.pages > 0
         self.pages += 1
         self.count += len(headers)
+        # When a list shrinks under an offset, a record slides back onto a page already read.
+        self._shifted |= (answer.size or inf) < (self.size or 0)
         self.size = self.size if answer.size is None else answer.size
         self._judge(headers)
         page = Page(
@@ -159,7 +163,7 @@ class _Walk:
     def end(self, page: Page) -> Page:
         counted = self.size is not None and not self._resumed
         page.short = counted and self.count < (self.size or 0)
-        page.gap = self._resent and (page.short or not counted)
+        page.gap = self._shifted or (self._resent and (page.short or not counted))
         return page
 
     def _judge(self, headers: list[Header]) -> None:

@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
 from itertools import groupby
@@ -14,17 +13,21 @@ from msgspec import Struct, field, json
 from harvest.catalogue import Catalogue
 from harvest.client import Client
 from harvest.errors import BadReplyError, BrokenPageError, UnavailableError
-from harvest.formats import read_payload
+from harvest.formats import UnreadFormatError, read_payload
 from harvest.source import Batch, Check, Found, Source, Visibility
 from harvest.sources.oai.detection import detect_oai
-from harvest.sources.oai.endpoint import Endpoint, NotOaiError, OaiError
+from harvest.sources.oai.endpoint import Endpoint, NotOaiError, OaiError, RefusedError
 from harvest.sources.oai.lists import Header, Page, headers_of, moment_of, pages, written
 from harvest.sources.oai.repository import identify, set_names
 from harvest.sources.oai.windows import Window, Windows
+from harvest.xml import Element
 from index.records import Item, Record
 
 OVERLAP = timedelta(days=2)
 """Covers a wrong clock, local time passed off as UTC, and an index that runs late."""
+
+NAMES_MISSING = -1
+"""Among the checksums of set names: records were stored without, and need reading again."""
 
 MIN_TO_GATHER = 5
 GATHER_WINDOW = 500
@@ -54,7 +57,8 @@ class OaiSource(Source):
         self.endpoint = Endpoint(client, catalogue.url)
         self.prefix = catalogue.format or "oai_dc"
         self._seconds = False
-        self._named_sets: set[str] = set()
+        self._unread: UnreadFormatError | None = None
+        self._used_names: set[int] = set()
         # Whether headers can be trusted to say if a record is in the chosen sets.
         self._headers_show_scope: bool | None = None
         invenio = re.fullmatch(r"(.*)/oai2d/?", catalogue.url)
@@ -92,7 +96,15 @@ class OaiSource(Source):
                 self._seconds = False
 
     def listing(self) -> Iterator[Batch]:
-        windows = self._walk("ListIdentifiers", self._windows())
+        try:
+            yield from self._listing("ListIdentifiers")
+        except OaiError as error:
+            if error.code not in ("badVerb", "badArgument"):
+                raise
+            yield from self._listing("ListRecords")
+
+    def _listing(self, verb: str) -> Iterator[Batch]:
+        windows = self._walk(verb, self._windows())
         for arrived in windows:
             batch, headers = self._batch(arrived, windows)
             batch.listed = [(h.identifier, h.stamp) for h in headers if not h.deleted]
@@ -116,7 +128,9 @@ class OaiSource(Source):
                 for window in self._windows(*bounds):
                     yield from self._gather(window, wanted)
                 failures = 0
-            except (BrokenPageError, BadReplyError):
+            except (UnavailableError, BadReplyError) as error:
+                if getattr(error.__cause__, "retry_after", None):
+                    raise
                 failures += 1
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
@@ -128,6 +142,10 @@ class OaiSource(Source):
             if error.code in ("idDoesNotExist", "cannotDisseminateFormat"):
                 return Check.hidden()
             return Check.unknown(f"the repository answered {error.code}")
+        except RefusedError:
+            # Only if the repository still lets us in is the refusal about this record.
+            identify(self.endpoint)
+            return Check.hidden()
         except NotOaiError as error:
             if error.status in (404, 410):
                 return Check.hidden()
@@ -143,6 +161,8 @@ class OaiSource(Source):
         if header.deleted or (self._headers_show_scope and not self._in_scope(header)):
             return Check.hidden()
         batch = self._with_items(Batch(), [header])
+        if batch.listed:
+            return Check.unknown("its metadata is in a format that Sheaf does not read")
         if batch.hidden:
             return Check.hidden()
         return Check(Visibility.PUBLIC, next(iter(batch.items), None))
@@ -167,10 +187,11 @@ class OaiSource(Source):
         for arrived in windows:
             batch, headers = self._batch(arrived, windows)
             self._with_items(batch, headers)
+            if self._unread and not (batch.items or mark.newest):
+                raise self._unread
             mark.asked_at = mark.asked_at or arrived[0].date
             mark.newest = max([mark.newest] + [header.stamp for header in headers])
-            mark.set_names |= {self._checksum(spec) for spec in self._named_sets}
-            self._named_sets.clear()
+            mark.set_names |= self._used_names
             batch.mark = json.encode(mark).decode() if mark.asked_at else None
             batch.optional = optional
             if windows.unfinished:
@@ -178,7 +199,7 @@ class OaiSource(Source):
             yield batch
 
     def _gather(self, window: Window, wanted: Mapping[str, str]) -> Iterator[Batch]:
-        spare_pages = 3
+        spare_pages = 3 + min(len(wanted), GATHER_WINDOW) // 2
         for page in self._pages("ListRecords", window, attempts=2):
             useful = [header for header in page.headers if header.identifier in wanted]
             yield self._with_items(Batch(), useful)
@@ -192,7 +213,7 @@ class OaiSource(Source):
             self._headers_show_scope = all(h.deleted or self._in_scope(h) for h in headers)
         batch = Batch(expected=windows.expected, short=any(page.short for page in arrived))
         if any(page.gap for page in arrived):
-            batch.gap = "a page had to be asked for twice"
+            batch.gap = "a page had to be asked for twice, or the list changed under way"
         if not windows.unfinished and windows.fell_short:
             batch.gap = "its date windows do not add up to the whole list"
             self.catalogue = self.catalogue.model_copy(update={"connections": 1})
@@ -205,7 +226,9 @@ class OaiSource(Source):
                 batch.hidden.append(identifier)
             elif payload is None:
                 batch.blank.append(identifier)
-            elif records := read_payload(payload, identifier, self.catalogue.url):
+            elif (records := self._records(payload, identifier)) is None:
+                batch.listed.append((identifier, stamp))
+            elif records:
                 record = records[0]
                 if sets:
                     self._add_set_names(record, sets)
@@ -217,6 +240,14 @@ class OaiSource(Source):
             else:
                 batch.hidden.append(identifier)
         return batch
+
+    def _records(self, payload: Element, identifier: str) -> list[Record] | None:
+        """None for a record that cannot be read, which must not cost the others."""
+        try:
+            return read_payload(payload, identifier, self.catalogue.url)
+        except UnreadFormatError as error:
+            self._unread = error
+            return None
 
     def _fallback_url(self, identifier: str) -> str:
         """Something to cite for a record that names no page of its own."""
@@ -241,24 +272,35 @@ class OaiSource(Source):
         return any(f"{spec}:".startswith(chosen) for spec in header.sets)
 
     @cached_property
-    def _set_names(self) -> dict[str, str]:
+    def _set_names(self) -> dict[str, str] | None:
+        """None if they cannot be had at present."""
         # AtoM names a set after a top-level record even while that record is a draft.
-        if ";oai" not in self.catalogue.url:
-            with suppress(UnavailableError, BadReplyError):
-                return set_names(self.endpoint)
-        return {}
+        if ";oai" in self.catalogue.url:
+            return {}
+        try:
+            return set_names(self.endpoint)
+        except BadReplyError:
+            return {}
+        except UnavailableError:
+            return None
 
     def _add_set_names(self, record: Record, specs: list[str]) -> None:
-        if named := [spec for spec in specs if self._set_names.get(spec)]:
-            self._named_sets.update(named)
-            names = [self._set_names[spec] for spec in named]
-            record.collections = list(dict.fromkeys([*record.collections, *names]))
+        if (names := self._set_names) is None:
+            self._used_names.add(NAMES_MISSING)
+        elif named := [spec for spec in specs if names.get(spec)]:
+            self._used_names.update(_checksum(spec, names[spec]) for spec in named)
+            record.collections = list(
+                dict.fromkeys([*record.collections, *(names[s] for s in named)])
+            )
 
-    def _checksum(self, spec: str) -> int:
-        return zlib.crc32(f"{spec} {self._set_names[spec]}".encode())
+    def _still_named(self, used: set[int]) -> bool:
+        if not used or (names := self._set_names) is None:
+            return True
+        return used <= {_checksum(spec, name) for spec, name in names.items()}
 
-    def _still_named(self, checksums: set[int]) -> bool:
-        return not checksums or checksums <= set(map(self._checksum, self._set_names))
+
+def _checksum(spec: str, name: str) -> int:
+    return zlib.crc32(f"{spec} {name}".encode())
 
 
 _PLAIN_IDENTIFIER = re.compile(r"[\w.:/-]+", re.ASCII)

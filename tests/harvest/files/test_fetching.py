@@ -39,7 +39,7 @@ def test_records_without_files_or_own_pages_cost_no_request(sheaf, library):
 
 
 @pytest.mark.parametrize("ranges", [True, False])
-def test_a_quiet_night_downloads_nothing_and_reads_no_landing_page(sheaf, library, ranges):
+def test_a_quiet_night_downloads_nothing(sheaf, library, ranges):
     library.honours_ranges = ranges
     papers = [library.deposit("One", bulky("one")), library.deposit("Two", ["two"], linked=False)]
     library.deposit("Damaged", b"%PDF-1.4 and no more")
@@ -49,7 +49,7 @@ def test_a_quiet_night_downloads_nothing_and_reads_no_landing_page(sheaf, librar
 
     sheaf("harvest")
     assert library.downloads() == []
-    assert len(library.besides_oai()) == 3
+    assert sum(path.startswith("/files/") for path in library.besides_oai()) == 3
 
 
 def test_landing_pages_obey_robots_txt(sheaf, library):

@@ -173,3 +173,39 @@ def test_many_files_are_rechecked_in_turn_unless_the_run_is_full(sheaf, library,
         nights.append(sorted(library.besides_oai()))
     assert len(nights[0]) == 2
     assert sorted(nights[0] + nights[1]) == nights[2] == paths
+
+
+def test_a_refusal_that_quotes_a_title_is_no_maintenance_notice(sheaf, library, secret):
+    refusal = "<html><title>Restricted: Road maintenance, a challenge</title></html>"
+    library.pages[secret.path] = Response(refusal, 403)
+    sheaf("harvest")
+    assert pages_with(sheaf, "zanzibar") == []
+
+
+def test_a_file_that_its_page_no_longer_links_leaves_though_it_downloads(sheaf, library, secret):
+    library.pages["/item/1"] = Response("<html>No file here</html>")
+    sheaf("harvest")
+    assert_gone(sheaf, secret)
+
+
+@pytest.mark.parametrize("first_answer", [Response("<html/>"), Response("<html/>", 403)])
+def test_a_file_that_a_page_gains_is_found(sheaf, library, first_answer):
+    record = library.deposit("Thesis", ["herring"], linked=False)
+    linking, library.pages["/item/1"] = library.pages["/item/1"], first_answer
+    sheaf("harvest")
+    library.pages["/item/1"] = linking
+    if first_answer.status == 200:
+        library.edit(record)
+    sheaf("harvest")
+    assert pages_with(sheaf, "herring") == [(record.id, 1)]
+
+
+def test_a_file_redacted_far_from_its_start_is_noticed_without_validators(sheaf, library):
+    record = library.deposit("Minutes", ["x"])
+    for word in ("zanzibar", "redacted"):
+        body = b" " * 1000 + text_pdf([f"page {n} " * 40 for n in range(200)] + [word])
+        library.faults.clear()
+        library.fail(lambda r: r.path == record.path, lambda _, b=body: Response(iter([b])))
+        library.edit(record)
+        sheaf("harvest")
+        assert pages_with(sheaf, "zanzibar OR redacted") == pages_with(sheaf, word) != []
