@@ -13,7 +13,7 @@ from index.files import queries
 from index.files.model import File
 from index.files.tables import files
 from index.mirror import Mirror
-from index.query.tree import Has, Node, Not, all_of
+from index.query.tree import Between, Has, Node, Not, all_of
 from index.search.derived import DerivedIndex, View
 from index.search.documents import OPEN_YEAR, languages_of
 from index.search.engine import Batch, Order
@@ -101,9 +101,9 @@ class PageIndex(DerivedIndex):
         changed = [n for n in self._changed_between(view.reached, view.head) if n <= view.reached]
         listed = queries.files_of(self.store.database, changed).values()
         kept = tuple(content_key(file) for each in listed for file in each if file.sha256)
-        return all_of(
-            [query, Not(all_of([Has(KEY, (*removed, *changed)), Not(Has("content", kept))]))]
-        )
+        left = all_of([Has(KEY, (*removed, *changed)), Not(Has("content", kept))])
+        # An index can hold more than it has published, and those records were not looked at.
+        return all_of([query, Not(left), Between(KEY, high=view.reached)])
 
     def _documents(self, held: Sequence[Entry]) -> Iterator[dict[str, Any]]:
         database = self.store.database

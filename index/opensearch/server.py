@@ -1,4 +1,4 @@
-"""Requests to OpenSearch, with every failure worded in one line that holds no password."""
+"""Requests to OpenSearch. Visitors read its failures, so they hold no part of the address."""
 
 import logging
 import re
@@ -35,7 +35,6 @@ class Server:
             ) from None
         # The client logs a traceback for each failure, and at debug level what people search for.
         logging.getLogger("opensearch").disabled = True
-        self._label = f"OpenSearch at {address.origin}"
         parts = urlsplit(address.origin)
         secure = parts.scheme == "https"
         host = {"host": parts.hostname, "port": parts.port or (443 if secure else 80)}
@@ -78,23 +77,23 @@ class Server:
             raise self.refusal(int(error.status_code), answer.get("error")) from None
         except (ValueError, DecodeError):
             fault = "does not answer as OpenSearch does. Check SHEAF_SEARCH_URL."
-        raise SearchUnavailableError(f"{self._label} {fault} {_MEANWHILE}")
+        raise SearchUnavailableError(f"OpenSearch {fault} {_MEANWHILE}")
 
     def refusal(self, status: int, error: object) -> SheafError:
         """Word an error. OpenSearch's own reasons are left out, as they quote documents."""
         said = json.encode(error).decode()
         if _GONE.search(said):
-            return GenerationGoneError(f"{self._label} lost the index in mid-use. Try again.")
+            return GenerationGoneError("OpenSearch lost the index in mid-use. Try again.")
         if "too_many_nested_clauses" in said or "too_many_clauses" in said:
             return UsageError("The query has too many phrases for OpenSearch. Use fewer.")
         if status in (401, 403) and "cluster_block_exception" not in said:
             return SearchUnavailableError(
-                f"{self._label} refused the user in SHEAF_SEARCH_URL (HTTP {status}). "
+                f"OpenSearch refused the user in SHEAF_SEARCH_URL (HTTP {status}). "
                 f"Check the password and the user's role. {_MEANWHILE}"
             )
         cause = ", ".join([f"HTTP {status}", *re.findall(r'"type":"(\w+)"', said)[:1]])
         return (TooBusyError if status == 429 else SearchUnavailableError)(
-            f"{self._label} could not do the work ({cause}). Check its health, disk and log; "
+            f"OpenSearch could not do the work ({cause}). Check its health, disk and log; "
             f"if it has lost data, run `sheaf reindex`. {_MEANWHILE}"
         )
 

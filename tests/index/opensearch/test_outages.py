@@ -1,13 +1,17 @@
 """Without OpenSearch, searches fail in one line that holds no password, and nothing is lost."""
 
 import logging
+import ssl
 from base64 import b64encode
 
 import pytest
+import trustme
 
 from index.errors import UsageError
 from index.opensearch.address import read_address
 from index.records import Record
+from serve.web.links import record_path
+from tests.serve.web.serving import start_site
 from tests.upstreams.library import SIGN_IN, cached_files, library, pages_with  # noqa: F401
 from tests.upstreams.opensearch import running_opensearch, why_unavailable
 from tests.upstreams.server import HANG_UP, FakeServer, Response
@@ -38,8 +42,8 @@ def test_harvests_go_on_through_an_outage_and_the_index_catches_up(own_server, s
     harvest = sheaf("harvest", "--full", code=1).stderr
     searches = [sheaf(command, "herring", code=1).stderr for command in ("search", "pages")]
     for said in (harvest, *searches, sheaf.mcp.error("search_records", query="dues")):
-        assert f"OpenSearch at {own_server.url} cannot be reached" in said
-        assert "hunter" not in said
+        assert "OpenSearch cannot be reached" in said
+        assert "hunter" not in said and "127.0.0.1" not in said
         assert len(said.splitlines()) == 1
     assert {kept.id, new.id} <= sheaf.held()
     assert hidden.id not in sheaf.held()
@@ -82,6 +86,35 @@ def test_a_server_that_refuses_is_named_in_one_line(sheaf, monkeypatch, caplog, 
     assert "hunter" not in line + caplog.text
     login = b64encode(b"sheaf:hunter/2").decode()
     assert server.requests[0].headers["Authorization"] == f"Basic {login}"
+
+
+def test_the_password_goes_only_to_a_trusted_server(sheaf, monkeypatch, tmp_path):
+    pytest.importorskip("opensearchpy")
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    with FakeServer(tls) as server:
+        server.fail(lambda request: True, Response("Unauthorized", 401))
+        monkeypatch.setenv("SHEAF_SEARCH_URL", server.origin.replace("//", f"//sheaf:{PASSWORD}@"))
+        assert "SSL_CERT_FILE" in sheaf("search", "dues", code=1).stderr
+        assert not server.requests
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        assert "Check the password" in sheaf.spawn("search", "dues").communicate()[1]
+
+
+def test_the_site_shows_records_and_takedowns_hold_without_opensearch(sheaf, monkeypatch):
+    pytest.importorskip("opensearchpy")
+    with FakeServer() as server:
+        server.fail(lambda request: True, HANG_UP)
+        monkeypatch.setenv("SHEAF_SEARCH_URL", server.origin)
+        sheaf.store(Record("a", "Harbour dues"))
+        site = start_site(sheaf)
+        search = site.get("/search?q=dues")
+        assert (search.status_code, search.headers["Retry-After"]) == (503, "30")
+        assert "Harbour dues" in site.get(record_path("town:a")).text
+        assert "OpenSearch cannot be reached" in sheaf("withdraw", "town:a", code=1).stderr
+        assert "Harbour dues" not in site.get(record_path("town:a")).text
+        assert "town:a" in sheaf("withdraw", "--list").stdout
 
 
 def test_an_address_names_the_server_the_user_and_the_indexes():
