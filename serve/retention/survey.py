@@ -13,6 +13,8 @@ from serve.retention.rules import first_trigger_due_after, fold
 from serve.retention.tables import not_true
 
 _MOST_TYPES_NAMED = 10
+_FEW_TYPES = 12
+"""Up to here, comparing a type with each name beats looking it up in a set for each period."""
 
 
 class Survey:
@@ -52,13 +54,14 @@ class Survey:
         # The index has equal dates side by side, so there each need be checked only once.
         date_of = sa.func.min(self._column) if self._indexed else self._column
         trigger = self._reading.tables.dates(date_of, "as stored")
+        tidied = self._reading.tables.dates(date_of)
         irregular = not_true(sa.and_(self.type.in_(sorted(self._spellings)), trigger.usable))
         rows = sa.select(
             self.type.label("type"),
             (sa.func.count() if self._indexed else sa.literal(1)).label("records"),
             trigger.in_range.label("in_range"),
             trigger.usable.label("tidy"),
-            self._reading.tables.dates(date_of).usable.label("usable"),
+            sa.case((trigger.usable, sa.true()), else_=tidied.usable).label("usable"),
         )
         if self._indexed:
             found = rows.group_by(self.type, self._column).having(irregular).subquery().c
@@ -118,7 +121,11 @@ class Survey:
             ]
 
         def by_type(days: list[date]) -> Expression:
-            return sa.case(*zip(groups, map(trigger.bound, days), strict=True))
+            bounds = [trigger.bound(day) for day in days]
+            if len(self._spellings) > _FEW_TYPES:
+                return sa.case(*zip(groups, bounds, strict=True))
+            pairs = zip(types.values(), bounds, strict=True)
+            return sa.case({name: day for names, day in pairs for name in names}, value=self.type)
 
         return [
             sa.and_(

@@ -73,6 +73,15 @@ def test_pages_join_up_in_order_when_more_is_due_than_is_sampled(records, year_e
     assert small == everything[:70]
 
 
+def test_a_schedule_of_many_types_gives_each_its_own_period(records):
+    years = {f"Series{n}": 1 + n % 4 for n in range(20)}
+    records.policy(**years)
+    records.insert("active_records", *(records.row("2024-06-01", kind) for kind in years))
+    due = records.ask(candidates, Page()).candidates
+    assert [years[record.document_type] for record in due] == [1] * 5 + [2] * 5
+    assert records.ask(forecast).total == 5
+
+
 def test_the_forecast_runs_from_tomorrow_to_the_same_day_months_on(records):
     for due in ["2027-01-15", "2027-01-16", "2027-03-15", "2027-03-16"]:
         records.add(str(date.fromisoformat(due) - timedelta(days=1096)), "Payslip")

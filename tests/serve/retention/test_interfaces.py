@@ -51,7 +51,7 @@ def test_an_assistant_over_stdio_learns_what_finance_can_archive(sheaf, configur
     assert "- Invoice: 7 years" in policy.contents[0].text
 
 
-def test_commands_print_what_the_tools_give_and_leave_nothing_in_the_home(sheaf, demo):
+def test_commands_print_what_the_tools_give_and_leave_no_record_in_the_home(sheaf, demo):
     day = {"as_of": "2031-05-05"}
     questions = [
         ("candidates --department FINANCE", "archival_candidates", {"department": "FINANCE"} | day),
@@ -68,7 +68,11 @@ def test_commands_print_what_the_tools_give_and_leave_nothing_in_the_home(sheaf,
         assert result.structured_content.get("total") != 0
         assert sheaf.json(*command) == result.structured_content
         assert sheaf(*command).stdout == result.content[0].text + "\n"
-    assert [path.name for path in sheaf.home.iterdir()] == ["records-demo.db"]
+    kept = {path.name for path in sheaf.home.iterdir()}
+    assert kept - {"audit", "secret.key", "secret.lock"} == {"records-demo.db"}
+    trail = "".join(path.read_text() for path in (sheaf.home / "audit").iterdir())
+    assert "archival_candidates" in trail
+    assert not any(word in trail for word in ("Employee", "FINANCE", '"0007"'))
 
 
 def test_the_toolset_is_read_only_off_by_default_and_has_its_own_scope(sheaf, monkeypatch):
