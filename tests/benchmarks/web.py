@@ -136,7 +136,7 @@ def soak(home, url, port, server, targets, options):
     print(f"Heap by fifths of the time: {', '.join(f'{mean:.0f}' for mean in means)} MB")
     failed = sum(harvest.returncode != 0 for harvest in harvests[:-1])
     print(f"{len(harvests) - 1} harvests ended meanwhile, {failed} of them in failure")
-    sheaf(home, "remove", "second", "--yes")
+    print(f"{sheaf(home, 'remove', 'second', '--yes')['records']:,} records had arrived")
 
 
 def main():

@@ -26,7 +26,7 @@ Crawl-delay: 2
 """
 
 
-def home(site: Site, _: Request) -> Response:
+def home(site: Site, _request: Request) -> Response:
     mirror = site.mirror
     everything, newest = find_records(mirror, sort="added", limit=NEWEST)
     # Not every record that lists a file has one in the cache.
