@@ -5,9 +5,8 @@ from typing import Protocol, runtime_checkable
 
 from sqlalchemy import select
 
-from harvest import sweep
-from harvest.errors import BlockedError, UpstreamError
-from harvest.intake import MAX_FAILED_CHECKS_IN_A_ROW, Intake
+from harvest.errors import UpstreamError
+from harvest.intake import Intake
 from index.records import Record, split_id
 from index.store.entries import in_catalogue
 from index.store.tables import entries
@@ -33,17 +32,16 @@ def recheck_texts(intake: Intake) -> None:
     due = random.sample(unread, min(len(unread), job.catalogue.nightly_rechecks))
     if due:
         job.progress.step("checking texts", len(due))
-    doubted, failures = [], 0
     for upstream_id in due:
-        items, _ = intake.holdings.as_items([upstream_id])
-        try:
-            if not (items and source.confirms_text(items[0].record)):
-                doubted.append(upstream_id)
-            failures = 0
-        except UpstreamError as error:
-            failures += 1
-            if isinstance(error, BlockedError) or failures >= MAX_FAILED_CHECKS_IN_A_ROW:
-                raise
-            doubted.append(upstream_id)
+        if upstream_id not in intake.checked and not _is_confirmed(intake, source, upstream_id):
+            intake.check(upstream_id)
         job.progress.advance(1)
-    sweep.check_each(intake, doubted)
+
+
+def _is_confirmed(intake: Intake, source: TextSource, upstream_id: str) -> bool:
+    items, _ = intake.holdings.as_items([upstream_id])
+    try:
+        return bool(items) and source.confirms_text(items[0].record)
+    except UpstreamError:
+        # The full check meets the same fault, and knows what each one means.
+        return False

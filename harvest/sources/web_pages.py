@@ -1,8 +1,24 @@
-"""What any platform's page for people may turn out to be instead: cut short, or a challenge."""
+"""Reading any platform's page for people, which may be cut short, hostile or a challenge."""
 
-from harvest.errors import BlockedError
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from harvest.errors import BadReplyError, BlockedError
 from harvest.reply import Reply
 from harvest.sources.oai.endpoint import CHALLENGE_SIGNS
+
+MAX_DEPTH = 2000
+_NESTING = re.compile(r"<(/?)(?:div|ul|ol|dl|span|section|blockquote|table)\b", re.IGNORECASE)
+
+
+def parse_html(markup: str) -> LexborHTMLParser:
+    """The parser's time grows with the square of the depth, so that is counted first."""
+    depth = 0
+    for closes in _NESTING.findall(markup):
+        if (depth := max(0, depth + (-1 if closes else 1))) > MAX_DEPTH:
+            raise BadReplyError(f"The catalogue sent a page nested over {MAX_DEPTH:,} deep.")
+    return LexborHTMLParser(markup)
 
 
 def is_cut(reply: Reply) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from harvest.markup import plain_text
+from harvest.sources.web_pages import parse_html
 
 DESCRIPTION_MODULES = frozenset(
     {"sfIsadPlugin", "sfRadPlugin", "arDacsPlugin", "sfDcPlugin", "sfModsPlugin"}
@@ -50,7 +51,7 @@ class Page:
     def __init__(self, html: str, url: str) -> None:
         self.html = html
         self.url = url
-        self.tree = LexborHTMLParser(html)
+        self.tree = parse_html(html)
         body = self.tree.body
         self.classes = frozenset((body.attributes.get("class") or "").split() if body else ())
         # "Inherited from ..." names an ancestor, which may be a draft.

@@ -5,14 +5,14 @@ from functools import cached_property
 from urllib.parse import unquote
 
 import httpx
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from harvest.errors import PassingError
 from harvest.formats.links import file_link
 from harvest.reply import Reply
 from harvest.source import Visibility
 from harvest.sources.dspace.handles import handle_in
-from harvest.sources.web_pages import is_cut, refuse_challenge
+from harvest.sources.web_pages import is_cut, parse_html, refuse_challenge
 from index.records import FileLink
 
 _SIGN_IN = re.compile(r"login|shibboleth|restricted-resource|/(?:idp|saml2?|sso|cas)\b", re.I)
@@ -46,7 +46,7 @@ def file_key(url: str) -> tuple[str, str, str] | None:
 class VisitorPage:
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
-        self.html = LexborHTMLParser(reply.text)
+        self.html = parse_html(reply.text)
 
     @classmethod
     def whole(cls, reply: Reply) -> "VisitorPage":

@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
-
 from harvest.catalogue import Catalogue
 from harvest.client import Client
 from harvest.errors import BadReplyError
@@ -24,6 +22,7 @@ from harvest.sources.json_api import (
     text_at,
 )
 from harvest.sources.site_roots import probe, site_roots
+from harvest.sources.web_pages import parse_html
 from index.errors import UsageError
 from index.records import Item, Record
 
@@ -191,7 +190,7 @@ def _names(reply: Reply) -> tuple[str, str] | None:
     """The site's name and its platform's, from the front page."""
     if reply.status != 200:
         return None
-    page = LexborHTMLParser(reply.text)
+    page = parse_html(reply.text)
     title, generator = page.css_first("title"), page.css_first("meta[name=generator i]")
     platform = (generator.attributes.get("content") or "") if generator else ""
     return " ".join(title.text().split()) if title else "", platform[:40]

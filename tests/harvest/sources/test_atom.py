@@ -258,3 +258,10 @@ def test_a_consent_page_is_not_kept_as_the_pdf(sheaf, atom):
     harvest(sheaf, atom.url, code=None)
     assert held(sheaf) == {deed.slug}
     assert not traces(sheaf, "quagga")
+
+
+def test_a_page_nested_without_end_is_refused_and_costs_no_other_record(sheaf, atom):
+    deep, deed = atom.publish("Well"), atom.publish("Deed")
+    atom.fail(page_of(atom, deep), Response("<div>" * 200_000))
+    assert "nested over 2,000 deep" in harvest(sheaf, atom.url, code=1)["error"]
+    assert held(sheaf) == {deed.slug}
