@@ -69,9 +69,11 @@ def site_of(address: str) -> str:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         scheme = parts.scheme or ("http" if parts.hostname in LOOPBACK else "https")
-        return str(httpx.URL(origin_of(f"{scheme}://{parts.netloc}")))
+        origin = origin_of(f"{scheme}://{parts.netloc}")
+        httpx.Request("GET", origin)  # It refuses some names that pass for well spelt.
     except (ValueError, httpx.InvalidURL):
         raise UsageError("Give the server's address, like https://archive.example.org.") from None
+    return origin
 
 
 class _Server:

@@ -35,7 +35,7 @@ def command(
 
 
 def _lines(diagnosis: Diagnosis) -> Iterator[str]:
-    rows = []
+    rows: list[tuple[str, str, str]] = []
     for finding in diagnosis.findings:
         rows.append((finding.verdict, finding.check, finding.found))
         if finding.advice:

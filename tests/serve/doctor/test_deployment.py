@@ -116,7 +116,7 @@ def test_an_address_is_taken_as_people_paste_it(pasted, site):
     assert site_of(pasted) == site
 
 
-@pytest.mark.parametrize("pasted", ["", "ftp://a.example", "http://[", "a:b@c.example", "a b"])
+@pytest.mark.parametrize("pasted", ["", "ftp://a.example", "http://[", "a:b@c.example", "xn--"])
 def test_what_is_no_address_is_refused(pasted):
     with pytest.raises(UsageError):
         site_of(pasted)

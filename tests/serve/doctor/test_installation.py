@@ -33,6 +33,7 @@ def only(sheaf, check, verdict):
     return found[check, verdict]
 
 
+@pytest.mark.both_engines
 @pytest.mark.both_stores
 def test_a_sound_installation_passes_without_asking_the_catalogue(sound, oai):
     oai.requests.clear()
@@ -84,7 +85,7 @@ def test_a_damaged_database_fails(sheaf, name):
 @pytest.mark.parametrize("store", ["postgresql"], indirect=True)
 def test_a_database_server_that_refuses_fails_without_showing_its_address(sound, monkeypatch):
     url = os.environ["SHEAF_DATABASE_URL"]
-    monkeypatch.setenv("SHEAF_DATABASE_URL", url.replace("sheaf_", "none_", 1) + "_zqmissing")
+    monkeypatch.setenv("SHEAF_DATABASE_URL", f"{url}_missing")
     assert url not in only(sound, "databases", "failed")
 
 
