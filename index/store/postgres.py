@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import Self
 
 import psycopg
-from sqlalchemy import BindTyping, Connection, create_engine, exc
+from sqlalchemy import Connection, Integer, create_engine, exc
 
 from index.store.database import Database, Lock, LockLostError, Part
 from index.store.migrate import upgrade
@@ -70,8 +70,8 @@ class PostgresDatabase(Database):
             pool_pre_ping=True,
             hide_parameters=True,
         )
-        # Its casts would make an error of any offset or page number over 32 bits.
-        engine.dialect.bind_typing = BindTyping.NONE
+        # Its cast to INTEGER would make an error of any offset or page number over 32 bits.
+        engine.dialect.colspecs = {**engine.dialect.colspecs, Integer: Integer}
         super().__init__(engine, "The PostgreSQL database")
         upgrade(self, part)
 
