@@ -93,8 +93,8 @@ def _without_tags(value: str) -> str | None:
 
 def tidy_lines(text: str) -> str:
     """Leave single spaces within lines, and at most one blank line between them."""
-    lines = (" ".join(line.split()) for line in text.split("\n"))
-    return _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
+    text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
+    return (_BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text).strip()
 
 
 def _run_of_text(text: str, laid_out: bool) -> str:

@@ -16,6 +16,7 @@ from harvest.intake import Intake, LimitReachedError
 from harvest.job import Job, Report
 from harvest.locks import catalogue_lock
 from harvest.sources import source_class
+from harvest.texts import recheck_texts
 from index.errors import SheafError
 from index.mirror import DAY
 from index.store.catalogues import enrol, set_state
@@ -130,6 +131,7 @@ class _Run:
             sweep.settle_absentees(intake, listing, state.records)
         sweep.read_wanted(intake)
         sweep.check_each(intake, self._due_for_recheck(intake))
+        recheck_texts(intake)
         intake.wanted |= dict.fromkeys(intake.holdings.unheld_authorities(), "")
         sweep.read_wanted(intake)
         self._report_unknown(intake)

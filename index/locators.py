@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote
 
+MAX_LENGTH = 2000
+
 _DOI = re.compile(
     r"(?:(?:dx\.)?doi\.org/|doi: ?|info:doi/|urn:doi:)?(10\.\d{4,9}(?:\.\d+)*/\S+)", re.I
 )
@@ -29,6 +31,8 @@ def locators(text: str) -> list[str]:
     plain = _PLAIN_URL.fullmatch(text)
     if plain and "handle" not in text and "doi." not in text and not text.endswith("/"):
         return [plain[1]]
+    if len(text) > MAX_LENGTH:
+        return []
     text = text.strip().strip("<>")
     if scheme := _SCHEME.match(text):
         text = text[scheme.end() :]

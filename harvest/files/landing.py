@@ -5,7 +5,6 @@ from functools import cached_property
 from urllib.parse import urljoin
 
 from protego import Protego
-from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import ColumnElement, delete, exists, false, func, insert, or_, select, update
 
 from harvest.client import Client
@@ -13,6 +12,7 @@ from harvest.errors import BadReplyError, ForbiddenUrlError, TooLargeError
 from harvest.files import withheld
 from harvest.files.download import ATTEMPTS, CHALLENGE
 from harvest.source import HIDDEN_STATUSES
+from harvest.sources.web_pages import parse_html
 from index.files import links, queries
 from index.files.model import PDF, file_id
 from index.files.tables import files, landing_marks, landing_pages
@@ -133,7 +133,7 @@ class LandingPages:
             return []
         finally:
             self._last_request = time.monotonic()
-        tags = LexborHTMLParser(reply.text).css('meta[name="citation_pdf_url" i]')
+        tags = parse_html(reply.text).css('meta[name="citation_pdf_url" i]')
         if reply.status in HIDDEN_STATUSES and not CHALLENGE.search(reply.body):
             self._refused = reply.status in (401, 403)
             return []

@@ -53,6 +53,7 @@ def on_own_host(url: str, base_url: str) -> bool:
     return match is not None and match[1].lower() == _host(base_url)
 
 
+@lru_cache(maxsize=256)
 def _site(host: str) -> str:
     """`example.org` for `api.example.org`, but never a registry's own, such as `ac.uk`."""
     parent = host.partition(".")[2]

@@ -67,7 +67,7 @@ def list_catalogues(mirror: Mirror) -> Catalogues:
             kind=state.kind,
             records=0 if name in withheld else state.records,
             authorities=0 if name in withheld else state.authorities,
-            verified_at=timestamp(state.verified_at),
+            verified_at=timestamp(state.verified_at or None),
             last_success=timestamp(state.succeeded_at),
             last_sweep=timestamp(state.swept_at),
             complete=state.complete,

@@ -141,8 +141,8 @@ def _coverage(mirror: Mirror, kind: str) -> str:
         size = f"{state.records:,} record{'s' * (state.records != 1)}"
         if state.name in withheld:
             size = "withheld until it is verified again"
-        elif state.verified_at is None:
-            size += ", no complete harvest yet"
+        elif not state.verified_at:
+            size += ", not verified yet"
         else:
             size += f", verified {timestamp(state.verified_at)[:10]}"
         covered.append(f"{shorten(state.title or state.name, 80)} ({state.name}: {size})")

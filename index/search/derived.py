@@ -17,7 +17,7 @@ from index.store.entries import Store
 
 T = TypeVar("T")
 
-SHARED_VERSION = 3
+SHARED_VERSION = 4
 """Raise it when folding or the fields of every layout change."""
 
 _PAGES_REMEMBERED = 256

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from hashlib import blake2s
 from typing import Any, Literal, NamedTuple, get_args
+
+from xxhash import xxh3_64_intdigest
 
 from index.dates import read_years
 from index.languages import read_languages
@@ -43,7 +44,7 @@ class _Context(NamedTuple):
 
 
 def _key(kind: str, text: str) -> int:
-    return int.from_bytes(blake2s(f"{kind} {text}".encode(errors="replace")).digest()[:7])
+    return xxh3_64_intdigest(f"{kind} {text}".encode(errors="replace")) >> 8
 
 
 def title_key(folded_title: str) -> int:
@@ -169,7 +170,7 @@ def _described(record: Record) -> list[str]:
 def _add_addresses(record: Record, keys: list[int]) -> list[str]:
     """Add the keys of a record's addresses, and give its codes: the identifiers that are no URL."""
     codes = [record.reference_code] if record.reference_code else []
-    for identifier in {record.url, *record.identifiers}:
+    for identifier in dict.fromkeys((record.url, *record.identifiers)):
         for spelling in locators(identifier):
             keys.append(_key("locator", spelling))
         if identifier and "://" not in identifier:

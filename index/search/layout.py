@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from hashlib import blake2s
 from typing import Any, NamedTuple
 
 import tantivy
+from xxhash import xxh3_64_hexdigest
 
 KEY = "number"
 """The integer that documents are found, replaced and deleted by. Several may share one."""
@@ -82,7 +82,7 @@ def facet_term(facet: str, label: str) -> tuple[int, str]:
     """
     label = label[:_MAX_LABEL]
     plain = unicodedata.normalize("NFC", label.casefold()).rstrip(" .,;:،")
-    digest = blake2s(f"{facet}:{plain}".encode(errors="replace")).hexdigest()[:FACET_KEY_DIGITS]
+    digest = xxh3_64_hexdigest(f"{facet}:{plain}".encode(errors="replace"))[:FACET_KEY_DIGITS]
     return int(digest, 16), digest + label
 
 

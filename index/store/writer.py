@@ -4,11 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import json, structs
+from msgspec import Struct, json, structs
 from sqlalchemy import Connection, Row, bindparam, delete, update
+from xxhash import xxh3_64_hexdigest
 
 from index.dates import read_years
 from index.files import links as file_links
@@ -40,7 +40,7 @@ _COUNT = (
 )
 
 
-class Incoming(NamedTuple):
+class Incoming(Struct, gc=False):
     record: Record
     stamp: str | None
     part_of: str | None
@@ -140,7 +140,7 @@ class Writer:
             # A new sibling shifts the others, which is no change to them.
             placed = new.record.position
             body = _encode(structs.replace(new.record, position=0) if placed else new.record)
-            digest = blake2b(body, digest_size=8).hexdigest()
+            digest = xxh3_64_hexdigest(body)
             old = held.get(identifier)
             if old is None or old.digest != digest or old.part_of != new.part_of:
                 changed.append((identifier, new, body, digest))
@@ -162,10 +162,10 @@ class Writer:
         files: dict[int, Sequence[FileLink]] = {}
         naming: dict[int, Record] = {}
         now, catalogue, new_records = self.now, self.catalogue, 0
-        for sequence, (identifier, (record, stamp, part_of), body, digest) in zip(
+        for sequence, (identifier, new, body, digest) in zip(
             self.take(len(changed)), changed, strict=True
         ):
-            old = held.get(identifier)
+            old, record, stamp, part_of = held.get(identifier), new.record, new.stamp, new.part_of
             number = numbers[identifier] = sequence if old is None else old.number
             parent_id = awaited = None
             if record.parent or record.files:
@@ -179,13 +179,12 @@ class Writer:
             if record.authorities:
                 naming[number] = record
             start, end = (record.date and read_years(record.date)) or (None, None)
-            (added if old is None else replaced).append(
-                (
-                    *(number, sequence, identifier, catalogue, record.entity, stamp, digest),
-                    *(part_of, parent_id, awaited, record.position, start, end),
-                    *(now if old is None else old.added_at, now, now, None, body.decode()),
-                )
-            )
+            added_at = now if old is None else old.added_at
+            (added if old is None else replaced).append((
+                number, sequence, identifier, catalogue, record.entity, stamp, digest, part_of,
+                parent_id, awaited, record.position, start, end, added_at, now, now, None,
+                body.decode(),
+            ))  # fmt: skip
             if old is None:
                 new_records += record.entity == "record"
             else:

@@ -8,7 +8,6 @@ from harvest.proposals.queues.contract import Queue
 from harvest.proposals.relations import Relation, forward
 from harvest.sources.json_api import Json, objects_at, text_at
 from harvest.sources.openric.api import PATH, Api
-from harvest.sources.openric.source import WORKSPACE
 from index.store.entries import Entry
 
 _RELATIONS: dict[Relation, str] = {
@@ -42,7 +41,8 @@ _PHRASES = {
 
 
 def is_workspace(client: Client) -> bool:
-    return text_at(Api(client, client.catalogue.url).get(""), "name").startswith(WORKSPACE)
+    api = Api(client, client.catalogue.url)
+    return api.is_workspace(api.name())
 
 
 class WorkspaceQueue(Queue):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from math import inf
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from harvest.errors import BadReplyError, BrokenPageError, PassingError, UnavailableError
 from harvest.sources.oai.endpoint import OAI, Answer, Endpoint, OaiError
@@ -18,7 +19,7 @@ HEADER, RECORD, METADATA = OAI + "header", OAI + "record", OAI + "metadata"
 IDENTIFIER, DATESTAMP, SET_SPEC = OAI + "identifier", OAI + "datestamp", OAI + "setSpec"
 
 
-class Header(NamedTuple):
+class Header(Struct, gc=False):
     identifier: str
     stamp: str
     """The datestamp as `YYYY-MM-DD` or `YYYY-MM-DDThh:mm:ssZ`, or empty if it cannot be read."""
@@ -77,7 +78,7 @@ def headers_of(content: Element) -> list[Header]:
                 if tag == HEADER:
                     header = part
                 elif tag == METADATA:
-                    payload = next(part.iterchildren("*"), None)
+                    payload = part[0] if len(part) else None
         identifier, stamp, sets = "", "", []
         for value in header:
             tag = value.tag

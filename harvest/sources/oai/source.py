@@ -83,7 +83,7 @@ class OaiSource(Source):
             return
         asked_at, newest = moment_of(last.asked_at), moment_of(last.newest)
         # With datestamps in days, only a reread finds a second edit on the day of the last run.
-        settled = bool(asked_at and newest and newest + OVERLAP < asked_at)
+        settled = bool(asked_at and newest and asked_at - newest > OVERLAP)
         starts = [written(start - OVERLAP, seconds=s) for s in (self._seconds, False)]
         for bound in dict.fromkeys([*starts, ""]):
             try:
@@ -221,21 +221,22 @@ class OaiSource(Source):
         return batch, headers
 
     def _with_items(self, batch: Batch, headers: list[Header]) -> Batch:
-        for identifier, stamp, deleted, sets, payload in headers:
-            if deleted:
+        for header in headers:
+            identifier, stamp, payload = header.identifier, header.stamp, header.payload
+            if header.deleted:
                 batch.hidden.append(identifier)
             elif payload is None:
                 batch.blank.append(identifier)
             elif (records := self._records(payload, identifier)) is None:
                 batch.listed.append((identifier, stamp))
             elif records:
-                record = records[0]
-                if sets:
-                    self._add_set_names(record, sets)
+                record, *parts = records
+                if header.sets:
+                    self._add_set_names(record, header.sets)
                 if not record.url:
                     record.url = self._fallback_url(identifier)
-                batch.items.append(Item(record, stamp, records[1:]))
-                for part in batch.items[-1].parts:
+                batch.items.append(Item(record, stamp, parts))
+                for part in parts:
                     part.url = part.url or record.url
             else:
                 batch.hidden.append(identifier)
