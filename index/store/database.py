@@ -44,6 +44,13 @@ class Database(ABC):
     def reading(self) -> AbstractContextManager[Connection]:
         """Each statement sees the latest commit, and never waits for a writer."""
 
+    def rows(self, query: str, among: Sequence[object] | None = None) -> Sequence[Sequence[Any]]:
+        """One read, as cheaply as the engine allows. With `among`, the SQL ends in `IN`."""
+        with self.reading() as connection:
+            if among is None:
+                return connection.exec_driver_sql(query).all()
+            return rows_among(connection, query, among)
+
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction, committed whole or not at all, with no other writer on any node."""

@@ -7,7 +7,7 @@ from msgspec import Struct, json
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, tuple_
 
 from index.records import Record
-from index.store.database import Database, rows_among
+from index.store.database import Database
 from index.store.tables import authority_links, catalogues, entries, removals, state
 
 MAX_DEPTH = 64
@@ -62,6 +62,10 @@ SELECT_ENTRIES = select(
 
 _BY_NUMBER = f"{SELECT_ENTRIES} WHERE entries.number IN"
 _BY_ID = f"{SELECT_ENTRIES} WHERE entries.id IN"
+_CHANGED = (
+    f"{SELECT_ENTRIES} WHERE entries.sequence > {{after:d}} AND entries.sequence <= {{upto:d}} "
+    "ORDER BY entries.sequence LIMIT {limit:d}"
+)
 _HEAD = str(select(state.c.identity, state.c.sequence))
 _REMOVED = select(removals.c.number).where(
     removals.c.sequence > bindparam("after"), removals.c.sequence <= bindparam("upto")
@@ -124,10 +128,7 @@ class Store:
         return [found[number] for number in numbers if number in found]
 
     def _among(self, query: str, values: Sequence[object]) -> list[Entry]:
-        if not values:
-            return []
-        with self.database.reading() as connection:
-            return entries_of(rows_among(connection, query, values))
+        return entries_of(self.database.rows(query, values)) if values else []
 
     def scan(self, *conditions: ColumnElement[bool]) -> Iterator[list[Entry]]:
         """Walk matching entries in the order they were first stored, holding no read open."""
@@ -197,16 +198,13 @@ class Store:
 
     def head(self) -> Head:
         """Which store this is, and the sequence number of its latest change."""
-        with self.database.reading() as connection:
-            return Head(*connection.exec_driver_sql(_HEAD).one())
+        return Head(*self.database.rows(_HEAD)[0])
 
     def changes_after(self, sequence: int, limit: int = 2000) -> Changes:
         """What an index that has reached `sequence` must do next. It is done at `head()`."""
         upto = self.head().sequence
-        query = SELECT_ENTRIES.where(entries.c.sequence > sequence, entries.c.sequence <= upto)
-        with self.database.reading() as connection:
-            rows = connection.execute(query.order_by(entries.c.sequence).limit(limit)).all()
-        reached = rows[-1].sequence if len(rows) == limit else upto
+        rows = self.database.rows(_CHANGED.format(after=sequence, upto=upto, limit=limit))
+        reached = rows[-1][-1] if len(rows) == limit else upto
         return Changes(entries_of(rows), self.removed_between(sequence, reached), reached)
 
     def removed_between(self, after: int, upto: int) -> list[int]:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, exists, select, update
 
 from index.files.links import listed_by
 from index.records import Item, Record, record_id, split_id
-from index.store.database import chunks, rows_among
+from index.store.database import chunks
 from index.store.entries import SELECT_ENTRIES, Entry, Store, in_catalogue
 from index.store.tables import authority_links, entries
 
@@ -30,8 +30,7 @@ class Holdings:
     def stamps(self, upstream_ids: Sequence[str]) -> dict[str, tuple[int, str | None]]:
         """The number and stamp of each id that is held."""
         skip = len(self._prefix)
-        with self._database.reading() as connection:
-            rows = rows_among(connection, _STAMPS, self.full_ids(upstream_ids))
+        rows = self._database.rows(_STAMPS, self.full_ids(upstream_ids))
         return {identifier[skip:]: (number, stamp) for identifier, number, stamp in rows}
 
     def record(self, upstream_id: str) -> Record | None:

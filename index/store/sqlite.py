@@ -1,13 +1,14 @@
 """The embedded database: one SQLite file, shared by the processes of one machine."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any, cast
 
 from sqlalchemy import URL, Connection, create_engine, event, exc
 
-from index.store.database import BUSY_SECONDS, Database, Lock, Part, StorageError
+from index.store.database import BUSY_SECONDS, Database, Lock, Part, StorageError, chunks
 from index.store.migrate import upgrade
 
 QUICK_REWRITE_BYTES = 64 * 2**20
@@ -49,6 +50,18 @@ class SqliteDatabase(Database):
             if type(error) not in (exc.OperationalError, exc.DatabaseError):
                 raise
             raise StorageError(f"Cannot use {self.path.name}: {error.orig}.") from error
+
+    def rows(self, query: str, among: Sequence[object] | None = None) -> Sequence[Sequence[Any]]:
+        # Every search makes two such reads, and SQLAlchemy would cost more than both.
+        try:
+            with closing(self.engine.raw_connection()) as pooled:
+                run = cast("sqlite3.Connection", pooled.dbapi_connection).execute
+                if among is None:
+                    return run(query).fetchall()
+                marked = ((f"{query} ({','.join('?' * len(c))})", c) for c in chunks(among))
+                return [row for statement in marked for row in run(*statement)]
+        except sqlite3.DatabaseError as error:
+            raise StorageError(f"Cannot use {self.path.name}: {error}.") from error
 
     def _begin(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -113,10 +113,12 @@ def run() -> None:
         # Under cron, or piped on Windows, the default encoding cannot write most catalogues.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Start-up and harvests make many objects and hardly any cycles.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(200_000, 20, 100)
     code = main()
     try:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Spares the interpreter a last collection of every imported module.
+    gc.freeze()
     sys.exit(code)

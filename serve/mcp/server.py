@@ -17,6 +17,7 @@ from serve.app import App
 from serve.auth.caller import ANONYMOUS, SCOPE_KEY, Caller, current_caller, keys_used
 from serve.locales.language import load_language
 from serve.mcp.registry import Registry
+from serve.mcp.schemas import inlined
 from serve.settings import Toolset
 from serve.usage.trail import Outcome, Trail
 
@@ -81,6 +82,8 @@ class SheafServer(MCPServer[Any]):
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
+        for tool in tools:
+            tool.output_schema = tool.output_schema and inlined(tool.output_schema)
         for argument in _arguments_of(tools) if self.language.arguments else ():
             english = argument["description"]
             argument["description"] = self.language.arguments.get(english, english)
