@@ -56,7 +56,10 @@ class Visit:
                 "They are no longer served, and every harvest tries them again."
             )
         if self._job.catalogue.kind == "oai":
+            gave_up = self._gave_up
             self._read_landing_pages()
+            # Files that the metadata names may be served even where its pages are not.
+            self._gave_up, self._silent = gave_up, 0
         if policy == "all":
             self._fetch_wanted()
         if policy != "none":
@@ -138,7 +141,8 @@ class Visit:
             try:
                 found = pages.read(entry)
             except UpstreamError as error:
-                self._count(Outcome("unanswered", str(error), pages.put_off(entry.number)))
+                again = pages.put_off(entry.number)
+                self._count(Outcome("unanswered", str(error), again), missed=fruitful)
                 continue
             self._silent = 0
             asked += found is not None
@@ -176,7 +180,8 @@ class Visit:
                     self._catch_up()
                     indexed_at = time.monotonic()
 
-    def _count(self, outcome: Outcome) -> None:
+    def _count(self, outcome: Outcome, *, missed: bool = True) -> None:
+        """`missed` is false for the pages of a site that has never named a file on one."""
         job = self._job
         self._silent = self._silent + (not outcome.again) if outcome.kind == "unanswered" else 0
         if outcome.kind == "fetched":
@@ -187,8 +192,9 @@ class Visit:
             job.notes[f"Files not stored ({outcome.reason})"] += 1
         elif outcome.kind == "unanswered":
             job.notes["Files and landing pages that gave no clear answer"] += 1
-            if not any(warning.startswith(UNANSWERED) for warning in job.warnings):
-                job.warnings.add(f"{UNANSWERED} {outcome.reason}")
+            if missed and not any(problem.startswith(UNANSWERED) for problem in job.problems):
+                job.problems.append(f"{UNANSWERED} {outcome.reason}")
         if self._silent >= SILENT_IN_A_ROW and not self._gave_up:
             self._gave_up = True
-            job.problems.append(f"The work on files stopped early. {outcome.reason}")
+            if missed:
+                job.problems.append(f"The work on files stopped early. {outcome.reason}")

@@ -173,7 +173,7 @@ class Writer:
             if record.parent and record.parent != record.upstream_id:
                 parent_id = prefix + record.parent
                 if parent_id not in incoming and parent_id not in held_parents:
-                    parent_id, awaited = None, tree.stand_in(parent_id)
+                    awaited, parent_id = tree.stand_in(parent_id), None
             if record.files or old is not None:
                 files[number] = record.files
             if record.authorities:

@@ -46,5 +46,6 @@ def demo_app() -> App:
 
 def _others(app: App) -> list[str]:
     stored = app.mirror.catalogues() if (app.home / "mirror.db").exists() else {}
-    titles = [(name, entry.title) for name, entry in (*stored.items(), *app.catalogues().items())]
+    titles = [(name, state.title) for name, state in stored.items()]
+    titles += [(name, catalogue.title) for name, catalogue in app.catalogues().items()]
     return [name for name, title in titles if (name, title) != (DEMO_NAME, DEMO_TITLE)]

@@ -69,7 +69,7 @@ class VisitorPage:
         """Where the interface is installed, going by its own menu."""
         for link in self.html.css("a[href*='/community-list']"):
             url = self._resolved(link)
-            if url is not None and url.host == self.reply.url.host:
+            if url is not None and url.raw_host == self.reply.url.raw_host:
                 path = url.raw_path.decode().partition("/community-list")[0]
                 return f"{self.reply.url.scheme}://{self.reply.url.netloc.decode()}{path}"
         return ""
