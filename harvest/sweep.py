@@ -53,7 +53,7 @@ def list_everything(intake: Intake) -> Walked:
         if before >= 0 and walked.expected is not None and known >= walked.expected:
             walked.short = False
             return walked
-        if known == before and not walked.short:
+        if known == before and walked.expected is None:
             return walked
     # Withdrawals can be settled all the same, since each absentee is asked for.
     intake.job.problems.append(f"The listing was not whole in {MAX_LISTINGS} tries: {walked.gap}.")

@@ -56,6 +56,7 @@ class LandingPages:
                 entries.c.sequence.between(mark + 1, head),
                 entries.c.catalogue == self._name,
                 entries.c.entity == "record",
+                body.contains(f"://{host}/", autoescape=True),
                 or_(*(body.contains(f'"url":"{s}://{host}/', autoescape=True) for s in SCHEMES)),
                 # A record that names no page is cited by its own OAI-PMH request.
                 ~body.contains("verb=GetRecord"),

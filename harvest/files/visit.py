@@ -192,8 +192,11 @@ class Visit:
             job.notes[f"Files not stored ({outcome.reason})"] += 1
         elif outcome.kind == "unanswered":
             job.notes["Files and landing pages that gave no clear answer"] += 1
-            if missed and not any(problem.startswith(UNANSWERED) for problem in job.problems):
-                job.problems.append(f"{UNANSWERED} {outcome.reason}")
+            # A file that is broken night after night must not make every run a failure.
+            said = [*job.problems, *(job.warnings if outcome.again else ())]
+            if missed and not any(text.startswith(UNANSWERED) for text in said):
+                tell = job.warnings.add if outcome.again else job.problems.append
+                tell(f"{UNANSWERED} {outcome.reason}")
         if self._silent >= SILENT_IN_A_ROW and not self._gave_up:
             self._gave_up = True
             if missed:

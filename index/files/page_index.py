@@ -18,7 +18,7 @@ from index.search.derived import DerivedIndex, View
 from index.search.documents import OPEN_YEAR, languages_of
 from index.search.engine import Batch, Order
 from index.search.engines import engine_for
-from index.search.layout import KEY, Layout, TextField, add_facets
+from index.search.layout import KEY, Layout, TextField, add_facet
 from index.store.entries import SELECT_ENTRIES, Entry
 from index.store.tables import entries
 from index.text.folding import searchable
@@ -136,7 +136,7 @@ def _shared_fields(entry: Entry, ancestors: Sequence[Entry]) -> dict[str, Any]:
         KEY: entry.number,
         "below": [entry.number, *(ancestor.number for ancestor in ancestors)],
     }
-    add_facets(fields, {"catalogue": (entry.catalogue,)})
+    add_facet(fields, "catalogue", [entry.catalogue])
     if entry.record.date and (years := read_years(entry.record.date)):
         start, end = years
         fields["year_from"] = -OPEN_YEAR if start is None else start

@@ -12,6 +12,7 @@ from index.languages import read_languages
 from index.locators import locator, locators
 from index.records import Record
 from index.rights import read_rights
+from index.search.layout import FACET_LABELS, add_facet
 from index.store.entries import Entry
 from index.text.folding import fold_keeping_apostrophes, searchable, words
 from index.text.stemming import stemmer_for
@@ -27,11 +28,11 @@ OPEN_YEAR = 99_999
 
 _MAX_DECADES = 30
 _SORTED_CHARACTERS = 48
+_LONGEST_NAME = 200
 _WHOLE_LEVELS = {"collection", "fonds"}
 _CODE_PARTS = re.compile(r"[0-9]+|[^0-9 ]+")
 
 Document = dict[str, Any]
-Labels = dict[str, Sequence[str]]
 
 
 class _Context(NamedTuple):
@@ -40,7 +41,7 @@ class _Context(NamedTuple):
     numbers: Sequence[int] = ()
     collections: Sequence[str] = ()
     between: Sequence[str] = ()
-    languages: Sequence[str] = ()
+    languages: tuple[str, ...] = ()
 
 
 def _key(kind: str, text: str) -> int:
@@ -74,8 +75,8 @@ def documents(
     entries: Sequence[Entry],
     ancestors: Mapping[int, Sequence[Entry]],
     pages_of: Callable[[int], Sequence[str] | None],
-) -> Iterator[tuple[Document, Labels]]:
-    """Give each entry's fields, and its labels for each facet.
+) -> Iterator[Document]:
+    """Give each entry's fields.
 
     `pages_of` gives the text of an entry's files, or None if it has no files.
     """
@@ -99,78 +100,100 @@ def _context(ancestors: Sequence[Entry]) -> _Context:
     )
 
 
-def _document(
-    entry: Entry, context: _Context, pages: Sequence[str] | None
-) -> tuple[Document, Labels]:
+def _document(entry: Entry, context: _Context, pages: Sequence[str] | None) -> Document:
     """This runs for every record of a first harvest, so it spends nothing on empty fields."""
     record = entry.record
-    languages = read_languages(record.languages) if record.languages else ()
+    shared, terms, described = _classified(
+        entry.catalogue,
+        record.entity,
+        pages is not None,
+        record.level,
+        record.date,
+        record.repository,
+        tuple(record.types),
+        tuple(record.languages),
+        tuple(record.rights),
+        context.languages,
+    )
     folded = fold_keeping_apostrophes(record.title)
     title = " ".join(folded.replace("'", " ").split())
     exact = [title_key(title)]
-    document: Document = {
-        "number": entry.number,
-        "stemmer": stemmer_for(languages or context.languages),
-        "title": searchable(record.title) if "'" in folded else title,
-        "exact": exact,
-    }
-    labels: Labels = {
-        "catalogue": (entry.catalogue,),
-        "has_files": ("false",) if pages is None else ("true",),
-    }
+    document = shared.copy()
+    document["number"], document["exact"] = entry.number, exact
+    document["title"] = searchable(record.title) if "'" in folded else title
+    document[FACET_LABELS] = terms.copy()
     if title:
         document["title_order"] = title[:_SORTED_CHARACTERS]
     if record.other_titles:
         document["title"] = list(map(searchable, (record.title, *record.other_titles)))
         exact += [title_key(" ".join(words(other))) for other in record.other_titles]
     if record.creators or record.contributors:
-        document["names"] = list(map(searchable, (*record.creators, *record.contributors)))
-        labels["creator"] = record.creators
+        document["names"] = list(map(_searchable_name, (*record.creators, *record.contributors)))
+        add_facet(document, "creator", record.creators)
     if record.subjects or record.places:
-        labels["subject"] = (*record.subjects, *record.places)
-        document["subjects"] = list(map(searchable, labels["subject"]))
+        subjects = (*record.subjects, *record.places)
+        document["subjects"] = list(map(_searchable_name, subjects))
+        add_facet(document, "subject", subjects)
     if record.collections or context.collections:
-        labels["collection"] = (*context.collections, *record.collections)
-        document["collections"] = list(map(_searchable_name, labels["collection"]))
+        collections = (*context.collections, *record.collections)
+        document["collections"] = list(map(_searchable_name, collections))
+        add_facet(document, "collection", collections)
     if context.numbers:
         document["below"], document["ancestors"] = context.numbers, context.between
-    if described := _described(record):
-        document["description"] = list(map(searchable, described))
+    document["description"] = texts = [*map(searchable, record.descriptions), *described]
+    for _, text in record.details:
+        texts.append(_searchable_name(text) if len(text) < _LONGEST_NAME else searchable(text))
+    if record.publishers or record.text:
+        texts += map(searchable, (*record.publishers, record.text))
     if pages:
         document["files"] = list(map(searchable, pages))
     if codes := _add_addresses(record, exact):
         document["reference"] = list(map(searchable, codes))
         exact += map(code_key, codes)
-    if record.date and (dated := _dated(record.date)):
-        document["year"], document["year_from"], document["year_to"], labels["decade"] = dated
-    if record.types:
-        labels["type"] = record.types
-    if languages:
-        labels["language"] = languages
-    if record.level:
-        labels["level"] = (record.level,)
-    if record.rights:
-        labels["rights"] = read_rights(record.rights)
-    if record.entity != "record":
-        labels["authority"] = (record.entity,)
-    return document, labels
+    return document
 
 
-_searchable_name = lru_cache(maxsize=1024)(searchable)
+_searchable_name = lru_cache(maxsize=20_000)(searchable)
 
 
-def _described(record: Record) -> list[str]:
-    texts = [*record.descriptions, *record.publishers, *record.types]
-    if record.details:
-        texts += [text for _, text in record.details]
-    texts += filter(None, (record.text, record.repository, record.date))
-    return texts
+@lru_cache(maxsize=8192)
+def _classified(
+    catalogue: str,
+    entity: str,
+    has_files: bool,
+    level: str,
+    date: str,
+    repository: str,
+    types: tuple[str, ...],
+    written_languages: tuple[str, ...],
+    rights: tuple[str, ...],
+    inherited_languages: tuple[str, ...],
+) -> tuple[Document, list[str], list[str]]:
+    """The fields, facet terms and description texts that many records have in common."""
+    languages = read_languages(written_languages)
+    fields: Document = {"stemmer": stemmer_for(languages or inherited_languages)}
+    labels = {
+        "catalogue": [catalogue],
+        "has_files": ["true" if has_files else "false"],
+        "type": types,
+        "language": languages,
+        "level": [level],
+        "rights": read_rights(rights),
+        "authority": [] if entity == "record" else [entity],
+    }
+    if date and (dated := _dated(date)):
+        fields["year"], fields["year_from"], fields["year_to"], labels["decade"] = dated
+    for facet, values in labels.items():
+        add_facet(fields, facet, values)
+    described = [searchable(text) for text in (*types, repository, date) if text]
+    return fields, fields.pop(FACET_LABELS), described
 
 
 def _add_addresses(record: Record, keys: list[int]) -> list[str]:
     """Add the keys of a record's addresses, and give its codes: the identifiers that are no URL."""
     codes = [record.reference_code] if record.reference_code else []
-    for identifier in dict.fromkeys((record.url, *record.identifiers)):
+    identifiers = record.identifiers
+    for identifier in identifiers if record.url in identifiers else (record.url, *identifiers):
         for spelling in locators(identifier):
             keys.append(_key("locator", spelling))
         if identifier and "://" not in identifier:
@@ -178,7 +201,6 @@ def _add_addresses(record: Record, keys: list[int]) -> list[str]:
     return codes
 
 
-@lru_cache(maxsize=8192)
 def _dated(date: str) -> tuple[int | None, int, int, list[str]] | None:
     """Give the year to sort by, the range to filter by, and the decades."""
     years = read_years(date)

@@ -45,7 +45,7 @@ class Layout:
     """Integer fields for `Between`, for sorting and for reading back."""
     sort_texts: Sequence[str] = ()
     facets: Sequence[str] = ()
-    """Fields of labels for `Has` and for counting. Fill them with `add_facets`."""
+    """Fields of labels for `Has` and for counting. Fill them with `add_facet`."""
     part: str | None = None
     """Where documents share a `KEY`: the one of `numbers` that tells them apart."""
 
@@ -86,15 +86,8 @@ def facet_term(facet: str, label: str) -> tuple[int, str]:
     return int(digest, 16), digest + label
 
 
-def add_facets(document: dict[str, Any], facets: Mapping[str, Sequence[str]]) -> None:
-    terms: list[str] = []
-    for facet, labels in facets.items():
-        if len(labels) > 1:
-            # A value that a record repeats must count once.
-            keyed = dict([facet_term(facet, label) for label in labels if label])
-            document[facet] = list(keyed)
-            terms += keyed.values()
-        elif labels and labels[0]:
-            document[facet], term = facet_term(facet, labels[0])
-            terms.append(term)
-    document[FACET_LABELS] = terms
+def add_facet(document: dict[str, Any], facet: str, labels: Sequence[str]) -> None:
+    # A value that a record repeats must count once.
+    if keyed := dict([facet_term(facet, label) for label in labels if label]):
+        document[facet] = list(keyed)
+        document.setdefault(FACET_LABELS, []).extend(keyed.values())

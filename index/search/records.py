@@ -8,7 +8,7 @@ from index.query.tree import Has, Node, Not, all_of
 from index.search.derived import REBUILDS_OUTLIVED, DerivedIndex, View
 from index.search.documents import FACETS, Document, documents, locator_key
 from index.search.engine import Batch, Found, GenerationGoneError, Order
-from index.search.layout import KEY, Layout, TextField, add_facets
+from index.search.layout import KEY, Layout, TextField
 from index.store.entries import Entry
 
 _ENTRIES_A_BATCH = 1000
@@ -55,9 +55,7 @@ class RecordIndex(DerivedIndex):
                 return None
             return text_of(database, number) if has_text[number] else ()
 
-        for document, labels in documents(entries, ancestors, pages_of):
-            add_facets(document, labels)
-            yield document
+        yield from documents(entries, ancestors, pages_of)
 
     def find(
         self,

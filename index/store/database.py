@@ -1,6 +1,7 @@
 """The two ways to use a database, reading and writing, whichever engine holds it."""
 
 import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -39,6 +40,8 @@ class Database(ABC):
         self.label = label
         # SQLite's own waiting polls, which lets one busy thread starve the others.
         self._turn = threading.Lock()
+        # SQLite folds its log into the file when the last connection closes, so one file is whole.
+        weakref.finalize(self, engine.dispose)
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]:

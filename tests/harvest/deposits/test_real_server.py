@@ -259,7 +259,13 @@ def test_accounts_vocabularies_communities_and_exports_are_read_live(sheaf, real
 
     record, draft = me.published(title=f"Creeks {word}"), me.draft(title=f"Mud {word}")
     assert once_indexed(lambda: me("my_records", query=word), 2)["total"] == 2
-    assert [r["id"] for r in me("my_records", query=word, state="draft")["items"]] == [draft]
+    # The published record stays indexed as a draft for a moment.
+    for _ in range(120):
+        drafts = [r["id"] for r in me("my_records", query=word, state="draft")["items"]]
+        if drafts == [draft]:
+            break
+        time.sleep(0.5)
+    assert drafts == [draft]
     schema = next(t for t in sheaf.mcp.ask("list_tools").tools if t.name == "export_deposit")
     formats = schema.input_schema["properties"]["format"]["enum"]
     texts = {name: me("export_deposit", id=record, format=name)["text"] for name in formats}

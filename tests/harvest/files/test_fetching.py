@@ -77,13 +77,14 @@ def test_bad_files_are_recorded_with_their_reasons_and_the_run_goes_on(sheaf, li
     for reason, record in records.items():
         library.pages[record.path] = answers[reason]
     good = library.deposit("Good", ["herring"])
-    sheaf("harvest")
+    assert "answered 500" in sheaf("harvest", code=1).stderr
 
     for reason, record in records.items():
         assert reason in only_file(sheaf, record)["reason"]
     assert only_file(sheaf, records["sign-in"])["access"] == "restricted"
     assert pages_with(sheaf, "") == [(good.id, 1)]
     assert len(cached_files(sheaf)) == 1
+    assert "Warning" in sheaf("harvest").stderr
 
 
 def test_a_cut_download_is_tried_again(sheaf, library):
@@ -99,8 +100,9 @@ def test_an_outage_ends_the_run_but_files_that_are_always_broken_do_not(sheaf, l
         library.pages[library.deposit(f"Broken {number}", b"").path] = Response("Oops", 500)
     assert "files stopped early" in sheaf("harvest", code=1).stderr
     good = library.deposit("Good", ["herring"])
-    sheaf("harvest")
+    assert "stopped early" not in sheaf("harvest", code=None).stderr
     assert pages_with(sheaf, "herring") == [(good.id, 1)]
+    sheaf("harvest")
 
 
 def test_checksums_are_checked_and_closed_files_never_asked_for(sheaf, library):

@@ -97,7 +97,7 @@ def test_a_closed_file_returns_when_its_embargo_ends(sheaf, library, secret):
 )
 def test_no_clear_answer_removes_nothing_until_it_lasts_too_long(sheaf, library, secret, answer):
     library.pages[secret.path] = answer
-    assert "could not be fetched or checked" in sheaf("harvest").stderr
+    assert "could not be fetched or checked" in sheaf("harvest", code=1).stderr
     assert pages_with(sheaf, "zanzibar")
     with sheaf.mirror.database.writing() as connection:
         connection.execute(update(files).values(seen_at=files.c.seen_at - 31 * 24 * 3600))
