@@ -93,7 +93,10 @@ def _without_tags(value: str) -> str | None:
 
 def tidy_lines(text: str) -> str:
     """Leave single spaces within lines, and at most one blank line between them."""
-    text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
+    spaced = text.replace("\n", " ")
+    # Most texts are tidy already, and looking costs a fraction of splitting.
+    if "  " in spaced or not spaced.isprintable():
+        text = "\n".join([" ".join(line.split()) for line in text.split("\n")])
     return (_BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text).strip()
 
 

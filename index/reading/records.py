@@ -155,7 +155,7 @@ def get_authority(
 
 
 def get_children(
-    mirror: Mirror, id: RecordId, limit: Limit = 50, cursor: Cursor = None
+    mirror: Mirror, id: RecordId, limit: Limit = 20, cursor: Cursor = None
 ) -> Children:
     """List the records directly below a fonds, series or collection, in archival order."""
     parent = mirror.find(id)

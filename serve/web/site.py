@@ -17,7 +17,7 @@ from serve.web.limits import Lane
 
 HERE = Path(__file__).parent
 
-PAGE_THREADS = 4
+PAGE_THREADS = 2
 """Pages are mostly Python, so more threads would only take turns."""
 
 View = Callable[["Site", Request], Response]

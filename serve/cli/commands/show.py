@@ -55,7 +55,7 @@ def _lines(mirror: Mirror, entry: Entry, view: RecordView | AuthorityView) -> It
         yield from (f"  {one_line(named.title)}  {named.id}" for named in view.records)
     elif view.child_count:
         yield f"\nContains {count(view.child_count, 'record')}"
-        children = get_children(mirror, entry.id).children
+        children = get_children(mirror, entry.id, limit=50).children
         yield from (f"  {one_line(child.title)}  {child.id}" for child in children)
 
 
