@@ -31,7 +31,7 @@ class Server:
             from opensearchpy import OpenSearch
         except ImportError:
             raise SheafError(
-                "SHEAF_SEARCH_URL needs the `cluster` extra: pip install 'sheaf-mirror[cluster]'."
+                "SHEAF_SEARCH_URL needs the `cluster` extra. In a clone: pip install '.[cluster]'."
             ) from None
         # The client logs a traceback for each failure, and at debug level what people search for.
         logging.getLogger("opensearch").disabled = True

@@ -43,6 +43,6 @@ def open_shared(url: str, part: Part) -> Database:
         from index.store.postgres import PostgresDatabase
     except ImportError:
         raise SheafError(
-            "SHEAF_DATABASE_URL needs the PostgreSQL driver. Install sheaf-mirror[cluster]."
+            "SHEAF_DATABASE_URL needs the PostgreSQL driver. In a clone: pip install '.[cluster]'."
         ) from None
     return PostgresDatabase(url, part)

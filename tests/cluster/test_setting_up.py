@@ -57,7 +57,7 @@ def test_a_missing_driver_is_named(sheaf, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "index.store.postgres", raising=False)
     monkeypatch.setenv("SHEAF_DATABASE_URL", "postgresql:///sheaf")
-    assert "sheaf-mirror[cluster]" in sheaf("status", code=1).stderr
+    assert ".[cluster]" in sheaf("status", code=1).stderr
 
 
 def test_an_embedded_search_loads_nothing_of_postgresql(sheaf, monkeypatch):
