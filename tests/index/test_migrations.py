@@ -17,7 +17,9 @@ pytestmark = pytest.mark.both_stores
 def test_the_migrations_build_the_tables_that_the_code_declares(sheaf, name, module):
     for package in (index, harvest, serve):
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(found.name)
+            # These need the `cluster` extra, and declare no table.
+            if "opensearch" not in found.name and "postgres" not in found.name:
+                importlib.import_module(found.name)
     with getattr(sheaf.mirror, name).reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), module.metadata) == []
 
