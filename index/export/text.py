@@ -1,13 +1,22 @@
-"""Making catalogue text fit for a file or a terminal."""
+"""Making outside text fit for a file or a terminal."""
 
 import re
 
-# What XML forbids, what a terminal would obey, and the overrides that reverse a line.
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ufffe\uffff]")
+CONTROLS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+"""What a terminal would obey, what can reorder a line, and what XML or UTF-8 cannot hold."""
 
 
 def printable(text: str) -> str:
-    return text if text.isprintable() else _CONTROLS.sub(" ", text)
+    if text.isprintable():
+        return text
+    return CONTROLS.sub(_stand_in, re.sub(r"\r\n?", "\n", text))
+
+
+def _stand_in(control: re.Match[str]) -> str:
+    """A form feed or a vertical tab parts two words. The others take up no room."""
+    return " " if control[0].isspace() else ""
 
 
 def one_line(text: str) -> str:

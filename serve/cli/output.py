@@ -1,12 +1,14 @@
 """Printing, so that a catalogue's text stays text on a terminal."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from index.export.text import CONTROLS, printable
+from index.export.text import one_line as one_line
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -14,17 +16,6 @@ if TYPE_CHECKING:
 Model = TypeVar("Model", bound="BaseModel")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
-
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """Drop what a terminal would obey rather than show."""
-    return CONTROLS.sub("", text)
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())
 
 
 def marked(text: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -9,9 +9,10 @@ from harvest.client import Client
 from harvest.detection import detect
 from harvest.sources.oai.endpoint import Endpoint
 from harvest.sources.oai.repository import set_names
+from index.export.text import one_line
 from serve.adding import Added, add_catalogue, wanted_catalogue
 from serve.app import App
-from serve.cli.output import AsJson, emit, one_line, table
+from serve.cli.output import AsJson, emit, table
 
 
 class Sets(BaseModel):

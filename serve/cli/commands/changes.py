@@ -3,9 +3,10 @@ from typing import Annotated
 
 import typer
 
+from index.export.text import one_line
 from index.reading.catalogues import Changes, list_changes
 from serve.app import App
-from serve.cli.output import AsJson, emit, one_line
+from serve.cli.output import AsJson, emit
 
 
 def command(

@@ -3,9 +3,10 @@ from typing import Annotated
 
 import typer
 
+from index.export.text import one_line
 from index.reading.pages import PageResults, PageSort, search_pages
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, marked, one_line
+from serve.cli.output import AsJson, count, emit, marked
 from serve.cli.search_options import CatalogueOption, FromYearOption, ToYearOption
 
 

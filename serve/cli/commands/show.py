@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from index.export.text import one_line
 from index.mirror import Mirror
 from index.reading.records import (
     AuthorityView,
@@ -15,7 +16,7 @@ from index.reading.records import (
 )
 from index.store.entries import Entry
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, one_line
+from serve.cli.output import AsJson, count, emit
 
 LABEL_WIDTH = 16
 

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from index.export.text import one_line
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, one_line, table
+from serve.cli.output import AsJson, count, emit, table
 from serve.status import Status, status
 
 
