@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import func, select, tuple_
 
-from index.errors import UsageError
+from index.errors import BadCursorError, UsageError
 from index.mirror import DAY, Mirror
 from index.reading.common import (
     CatalogueName,
@@ -149,5 +149,5 @@ def _moment(since: str) -> float:
 
 def _place(cursor: str) -> tuple[float, int]:
     if not (place := re.fullmatch(r"(\d{1,12}\.\d{1,9})/(\d{1,15})", cursor, re.ASCII)):
-        raise UsageError("That cursor is not one of ours. Pass `next_cursor` as given, or none.")
+        raise BadCursorError
     return float(place[1]), int(place[2])

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from index.errors import UsageError
+from index.errors import BadCursorError
 from index.files import queries
 from index.files.model import File
 from index.mirror import Mirror
@@ -42,7 +42,7 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, cursor: str) -> "Place":
         if not (match := CURSOR.fullmatch(cursor)):
-            raise UsageError("That cursor is not one of ours. Pass it as given, or none.")
+            raise BadCursorError
         return cls(*map(int, match.groups()))
 
     @property

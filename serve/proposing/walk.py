@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import func, select, tuple_
 
-from index.errors import UsageError
+from index.errors import BadCursorError
 from index.store.entries import MAX_DEPTH, SELECT_ENTRIES, Entry, Store
 from index.store.tables import entries
 
@@ -27,7 +27,7 @@ def path_at(cursor: str | None) -> Path:
     if not cursor:
         return ()
     if not _CURSOR.fullmatch(cursor):
-        raise UsageError("That cursor is not one of ours. Pass `next_cursor` as given, or none.")
+        raise BadCursorError
     steps = (step.split("-") for step in cursor.split("."))
     return tuple((int(position), int(number)) for position, number in steps)
 
