@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,16 @@ def sheaf(tmp_path, store):
 def oai():
     with FakeOai() as repository:
         yield repository
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    playwright.expect.set_options(timeout=60_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 import pytest
 
-from harvest.formats import UnreadFormatError, choose_format, rank_formats
+from harvest.formats import UnreadFormatError, rank_formats
 from tests.harvest.formats.payloads import read
 
 NAMESPACES = {
@@ -41,13 +41,13 @@ def offered(prefixes):
     ],
 )
 def test_the_richest_safe_format_is_chosen(prefixes, hint, chosen):
-    assert choose_format(offered(prefixes), platform_hint=hint) == chosen
+    assert rank_formats(offered(prefixes), platform_hint=hint)[0] == chosen
 
 
 def test_formats_are_known_by_namespace_and_always_end_in_oai_dc():
     formats = [("mods", "urn:something-else"), ("rich", "https://www.loc.gov/mods/v3/")]
     assert rank_formats(formats) == ["rich", "oai_dc"]
-    assert choose_format([]) == "oai_dc"
+    assert rank_formats([]) == ["oai_dc"]
 
 
 def test_an_unread_format_is_named_with_the_way_out():

@@ -5,7 +5,7 @@ import json
 import httpx
 import pytest
 
-from harvest.formats import UnreadFormatError, choose_format, read_payload
+from harvest.formats import UnreadFormatError, rank_formats, read_payload
 from harvest.xml import parse_xml
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
@@ -63,7 +63,7 @@ def test_the_format_chosen_for_inveniordm_links_open_files_and_no_others(real_in
         return parse_xml(httpx.get(real_invenio["oai"], params=arguments, timeout=60).content).root
 
     formats = ask(verb="ListMetadataFormats").iter(f"{OAI}metadataFormat")
-    prefix = choose_format(
+    prefix, *_ = rank_formats(
         [
             (f.findtext(f"{OAI}metadataPrefix"), f.findtext(f"{OAI}metadataNamespace"))
             for f in formats

@@ -1,7 +1,6 @@
 """The SDK's OAuth client and a real Chromium, signing in together."""
 
 import queue
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,15 +10,6 @@ from tests.serve.auth.clients import assistant_at, origin
 from tests.serve.auth.keyed import EDITOR, key_site
 
 playwright = pytest.importorskip("playwright.sync_api")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    playwright.expect.set_options(timeout=60_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

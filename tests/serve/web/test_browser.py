@@ -1,7 +1,5 @@
 """The demo catalogue in a real Chromium."""
 
-import shutil
-
 import pytest
 
 from tests.serve.web.serving import start_site
@@ -13,15 +11,6 @@ expect = playwright.expect
 RECORD = "/record/demo:oai:saltmere.example:"
 PHONE = {"width": 320, "height": 700}
 DESK = {"width": 1280, "height": 800}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    expect.set_options(timeout=60_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")
