@@ -14,6 +14,7 @@ NATIVE = "application/vnd.inveniordm.v1+json"
 SORTS = {"newest": "created", "oldest": "created", "updated-asc": "updated"}
 RANGE = re.compile(r'(created|updated):\["([^" ]+)" TO \*\]')
 COMMUNITIES = re.compile(r'parent\.communities\.ids:(\(.+\)|"[^"]+")')
+VERIFIED = re.compile(r"(NOT )?(?:parent\.)?is_verified:true")
 
 
 @dataclass(eq=False)
@@ -24,6 +25,7 @@ class Community:
     created: datetime
     state: str = "public"
     parent: "Community | None" = None
+    verified: bool = True
 
 
 @dataclass(eq=False)
@@ -43,6 +45,8 @@ class Deposit:
     hidden_files: tuple = ()
     version: int = 1
     latest: bool = True
+    verified: bool = True
+    """Whether a moderator has approved its owner. A visitor can search by this, but not read it."""
     extra: dict = field(default_factory=dict)
 
 
@@ -155,6 +159,8 @@ class FakeInvenio(FakeServer):
             found = self.matching(found, clause)
         found.sort(key=lambda each: milliseconds(getattr(each, SORTS[sort])))
         found = found[::-1] if sort == "newest" else found
+        if self.zenodo:
+            found.sort(key=lambda each: not each.verified)
         hits = [json_of(each, request) for each in found[start : min(start + size, self.window)]]
         body = {"hits": {"hits": hits, "total": len(found)}, "sortBy": sort}
         return Response(body, headers={"Retry-After": "59", "X-RateLimit-Remaining": "400"})
@@ -166,6 +172,8 @@ class FakeInvenio(FakeServer):
             return [each for each in found if getattr(each, bound[1]) >= start]
         if self.understands_queries and (ids := COMMUNITIES.fullmatch(clause)):
             return [r for r in found if any(f'"{c.id}"' in ids[1] for c in r.communities)]
+        if self.understands_queries and (part := VERIFIED.fullmatch(clause)):
+            return [each for each in found if each.verified != bool(part[1])]
         return []
 
     def community_json(self, community, request):

@@ -144,7 +144,8 @@ class InvenioSource(Source):
         if self.client.get(url, {"size": 1}, headers=ACCEPT).status in HIDDEN_STATUSES:
             return []
         try:
-            pages = [(page.hits, page.gap) for page in self.search.walk(url, "created")]
+            walk = self.search.walk(url, "created", "is_verified")
+            pages = [(page.hits, page.gap) for page in walk]
         except BadReplyError:
             # Its refusals say nothing of the page size that records allow.
             self.search = Search(self.client)
@@ -165,7 +166,8 @@ class InvenioSource(Source):
         ids = " OR ".join(f'"{key}"' for key in self._scope or ())
         clause = ids and "parent.communities.ids:" + (f"({ids})" if " OR " in ids else ids)
         url, first = f"{self.site}/api/records", True
-        for page in self.search.walk(url, field, bound, clause, allversions="true"):
+        verified = "parent.is_verified"
+        for page in self.search.walk(url, field, verified, bound, clause, allversions="true"):
             batch = Batch(resume=page.bound or None, expected=page.total, gap=page.gap)
             batch.mark, first = page.mark if first else None, False
             for hit in page.hits:

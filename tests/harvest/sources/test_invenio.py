@@ -67,7 +67,24 @@ def test_zenodo_gets_its_own_page_size_shape_and_scope(sheaf):
         )
         night(sheaf)
         assert sheaf.held() == {f"town:{each.id}" for each in [lab, *inside]}
-        assert [query["size"] for query in zenodo.searches()[1:]] == ["100", "25", "25", "25"]
+        sizes = ["100", "25", "1", "25", "25"]
+        assert [query["size"] for query in zenodo.searches()[1:]] == sizes
+
+
+@pytest.mark.parametrize(("size", "every"), [(10, 3), (60, 3), (60, 59), (60, 1)])
+def test_zenodo_is_read_whole_though_it_lists_verified_owners_first(sheaf, size, every):
+    with FakeInvenio(zenodo=True) as zenodo:
+        for number in range(size):
+            zenodo.publish(f"Survey {number}", verified=bool(number % every))
+            zenodo.community(f"Laboratory {number}").verified = bool(number % every)
+        sheaf.add(zenodo.origin)
+        night(sheaf)
+        assert sheaf.held() == zenodo.public_ids()
+        sheaf.configure(sweep_every=7)
+        for record in zenodo.records.values():
+            record.metadata["title"] += ", corrected"
+            zenodo.touch(record)
+        assert night(sheaf)["changed"] == size
 
 
 def test_zenodo_is_paced_within_its_search_limit(sheaf):
