@@ -125,8 +125,11 @@ class FakeDSpace(FakeServer):
     def redirect(self, thing):
         if thing is None or thing.state == "deleted":
             return Response(status=404)
+        if thing.state == "closed":
+            # It builds the address from a copy of the object, which a visitor is not given.
+            return error(500)
         place = f"{self.api}/core/{PLURALS[thing.kind]}/{thing.uuid}"
-        return self.refusal(thing) or Response(status=302, headers={"Location": place})
+        return Response(status=302, headers={"Location": place})
 
     def search(self, query, embeds, size, number):
         if "sort" in query and query["sort"] not in self.sorts:

@@ -71,7 +71,10 @@ class Api:
         return self.client.get(url, query, headers=_HEADERS, read=document_unless_hidden)
 
     def find(self, name: str) -> Json | None:
-        """An item, a collection or a community with its embeds, by handle or UUID."""
+        """An item, a collection or a community with its embeds, by handle or UUID.
+
+        The handle of a closed one raises `BrokenPageError`, since DSpace answers 500 for it.
+        """
         if UUID.fullmatch(name):
             return next(filter(None, (self._object(kind, name) for kind in _PATHS)), None)
         if (found := self.one("pid/find", [("id", f"hdl:{name}")])) is None:
@@ -80,6 +83,19 @@ class Api:
         if kind not in _PATHS or not UUID.fullmatch(uuid):
             raise BadReplyError(f"{self.url} answered with no item, collection or community.")
         return self._object(kind, uuid)
+
+    def find_again(self, name: str, kind: str, uuid: str) -> Json | None:
+        """Like `find`, for something met before. By UUID, DSpace does say that it is closed."""
+
+        def read(reply: Reply) -> tuple[int, Json | None]:
+            return reply.status, document_unless_hidden(reply)
+
+        url = f"{self.url}/core/{_PATHS[kind]}/{uuid}"
+        status, found = self.client.get(url, _embeds(kind), headers=_HEADERS, read=read)
+        if status in (401, 403) or name in (uuid, text_at(found, "handle")):
+            return found
+        # A handle can pass to a new version, or to a copy restored from a package.
+        return self.find(name)
 
     def optional(self, path: str, query: Query | None = None) -> Json | None:
         """None also if the site lacks the route."""
@@ -178,8 +194,7 @@ class Api:
                 return
 
     def _object(self, kind: str, uuid: str) -> Json | None:
-        embeds = ITEM_EMBEDS if kind == "item" else PARENT_EMBED
-        return self.one(f"core/{_PATHS[kind]}/{uuid}", embeds)
+        return self.one(f"core/{_PATHS[kind]}/{uuid}", _embeds(kind))
 
     def _results(self, query: Query, number: int) -> tuple[Json, str | None]:
         def read(reply: Reply) -> tuple[Json, str | None] | None:
@@ -202,6 +217,10 @@ class Api:
 
 def is_root(found: Json | None) -> bool:
     return any(text_at(found, key) for key in ("dspaceVersion", "dspaceServer", "dspaceUI"))
+
+
+def _embeds(kind: str) -> Query:
+    return ITEM_EMBEDS if kind == "item" else PARENT_EMBED
 
 
 def _count(page: object, name: str) -> int:

@@ -39,6 +39,13 @@ def id_of(found: Json) -> str:
     return uuid if authority_type(found) else text_at(found, "handle") or uuid
 
 
+def kind_and_uuid(held: Record) -> tuple[str, str] | None:
+    """What DSpace calls a held record, from the address that is kept last among its identifiers."""
+    uuid = held.identifiers[-1].rpartition("/")[2] if held.identifiers else ""
+    kind = held.level.lower() if held.level in ("Community", "Collection") else "item"
+    return (kind, uuid) if UUID.fullmatch(uuid) else None
+
+
 def read_group(group: Json, site: str) -> Record:
     fields = [(name, value) for name, value in _fields(group) if name in _GROUP_FIELDS]
     record = dspace_record(fields, id_of(group), site)
@@ -140,4 +147,4 @@ def _address(record: Record, found: Json, site: str, path: str) -> None:
     """Cite the handle's page, and keep the address that a browser shows so that it finds it too."""
     shown, handle = f"{site}/{path}/{text_at(found, 'uuid')}", text_at(found, "handle")
     record.url = handle_page(site, handle) if handle else shown
-    record.identifiers = list(dict.fromkeys([*record.identifiers, shown]))
+    record.identifiers = [*(each for each in record.identifiers if each != shown), shown]

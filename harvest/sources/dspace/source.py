@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from harvest.catalogue import Catalogue
 from harvest.client import Client
-from harvest.errors import BadReplyError, ForbiddenUrlError
+from harvest.errors import BadReplyError, BrokenPageError, ForbiddenUrlError
 from harvest.formats.links import is_web_address
 from harvest.reply import Reply
 from harvest.source import Batch, Check, Found, Source
@@ -97,7 +97,8 @@ class DSpaceSource(Source):
         return self.read(None, None)
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
-        found = self.api.find(upstream_id)
+        known = held and records.kind_and_uuid(held)
+        found = self.api.find_again(upstream_id, *known) if known else self.api.find(upstream_id)
         if found is None or not records.is_public(found) or records.id_of(found) != upstream_id:
             return Check.hidden()
         if found.get("type") == "item":
@@ -131,7 +132,13 @@ class DSpaceSource(Source):
 
     def _group(self, name: str) -> Json | None:
         page = _GROUP_PAGE.search(name)
-        found = self.api.find(page[1] if page else handle_in(name) or name)
+        name = page[1] if page else handle_in(name) or name
+        try:
+            found = self.api.find(name)
+        except BrokenPageError:
+            # It is closed, unless the public lists have it.
+            listed = (g for g in self.api.groups() if name in (g.get("handle"), g.get("uuid")))
+            found = next(listed, None)
         return found if found and found.get("type") != "item" else None
 
     @cached_property

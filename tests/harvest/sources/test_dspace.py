@@ -9,7 +9,7 @@ from serve.app import App
 from tests.harvest.sources.damage import damaged
 from tests.render.pdfs import text_pdf
 from tests.upstreams.contract import night
-from tests.upstreams.dspace import Embeds, FakeDSpace
+from tests.upstreams.dspace import Embeds, FakeDSpace, error
 from tests.upstreams.server import Response
 
 SITE = "https://repo.example.org"
@@ -80,9 +80,36 @@ def test_a_proxys_refusal_removes_nothing(sheaf, dspace):
     item = dspace.content.item("Ledger")
     harvested(sheaf, dspace)
     dspace.unindexed.add(item)
-    dspace.fail(lambda request: "pid/find" in request.path, Response("<html>No</html>", 403))
+    dspace.fail(lambda request: item.uuid in request.path, Response("<html>No</html>", 403))
     night(sheaf, code=1)
     assert sheaf.held() == {item.id}
+
+
+def test_item_restored_under_a_new_uuid_is_found_by_its_handle(sheaf, dspace):
+    item = dspace.content.item("Ledger")
+    harvested(sheaf, dspace)
+    dspace.unindexed.add(item)
+    item.uuid = item.uuid.replace("0", "a")
+    assert night(sheaf)["removed"] == 0
+    assert sheaf.held() == {item.id}
+
+
+def test_closing_the_chosen_collection_empties_the_mirror(sheaf, dspace):
+    chosen = dspace.content.collection("Theses")
+    item = dspace.content.item("Weirs", chosen)
+    harvested(sheaf, dspace, "--set", chosen.handle)
+    chosen.state = item.state = "closed"
+    assert "closed or gone" in night(sheaf)["notes"][0]
+    assert sheaf.held() == set()
+
+
+def test_failing_handle_resolver_does_not_pass_for_a_closed_collection(sheaf, dspace):
+    chosen = dspace.content.collection("Theses")
+    item = dspace.content.item("Weirs", chosen)
+    harvested(sheaf, dspace, "--set", chosen.handle)
+    dspace.fail(lambda request: "pid/find" in request.path, error(500))
+    night(sheaf)
+    assert sheaf.held() == {chosen.id, item.id}
 
 
 @pytest.mark.parametrize("limit", [100, 30])
