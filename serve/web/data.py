@@ -4,7 +4,9 @@ import csv
 import io
 import re
 import sqlite3
+from collections.abc import Callable, Collection
 from decimal import Decimal
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from index.export.spreadsheet import csv_lines
 from index.store.sqlite import SqliteDatabase
 from serve.web.guards import POLICY
 from serve.web.saved_queries import SAVED_QUERIES
+from serve.web.served_views import connect_to_served, names_the_attachment
 from serve.web.site import HERE, Site
 
 PREFIX = "/data"
@@ -41,13 +44,28 @@ START_HERE = (
     f'<a href="{PREFIX}/mirror/files">files</a> and <a href="{PREFIX}/mirror/pages">pages</a>, '
     f'or use <a href="{PREFIX}/mirror">SQL and the saved queries</a>.'
 )
+WHILE_WITHHELD = (
+    ' A catalogue is withheld until it is verified again; <a href="/">the front page</a> says '
+    "which. Its records are left out here, and queries are slower meanwhile."
+)
 BOOKKEEPING = ("alembic_version", "landing_marks", "landing_pages", "removals", "state")
+
+# The server's paths, other visitors' queries, and raw pages or samples that may hold deleted rows.
+CLOSED_TABLES = ("pragma_database_list", "sqlite_stmt", "sqlite_dbpage", "sqlite_stat4")
+# A harvest's place and faults can name a hidden record, and a guess can be tried on a hidden
+# parent's hash.
+BLANKED_COLUMNS = {
+    ("catalogues", "error"),
+    ("catalogues", "mark"),
+    ("catalogues", "resume"),
+    ("entries", "awaited_parent"),
+}
 
 QUICKLY_FACETED = 50_000
 """A facet on a field of the description reads every record."""
 
 
-def _metadata(records: int) -> dict[str, Any]:
+def _metadata(records: int, description: str) -> dict[str, Any]:
     described = ["level", {"array": "languages"}] if records <= QUICKLY_FACETED else []
     tables = {
         "records": {"facets": ["catalogue", *described]},
@@ -55,17 +73,20 @@ def _metadata(records: int) -> dict[str, Any]:
         "files": {"facets": ["catalogue", "state", "media_type"]},
         **{table: {"hidden": True} for table in BOOKKEEPING},
     }
-    about = {"title": "The mirror as data", "description_html": START_HERE}
+    about = {"title": "The mirror as data", "description_html": description}
     return {**about, "databases": {"mirror": {**about, "queries": SAVED_QUERIES, "tables": tables}}}
 
 
 class BoundedDatabase(Database):  # type: ignore[misc]
     """Datasette limits a query's time and rows, but one row can ask for gigabytes."""
 
-    def connect(self, write: bool = False) -> sqlite3.Connection:
+    @property
+    def uri(self) -> str:
         # Datasette would put the path into a URI unescaped, and a home's name may hold ? or #.
-        uri = f"{self.path.absolute().as_uri()}?mode=ro"
-        return sqlite3.connect(uri, uri=True, check_same_thread=False)
+        return f"{self.path.absolute().as_uri()}?mode=ro"
+
+    def connect(self, write: bool = False) -> sqlite3.Connection:
+        return sqlite3.connect(self.uri, uri=True, check_same_thread=False)
 
     async def execute(self, *arguments: Any, **options: Any) -> Any:
         # What a visitor asked is not for the log.
@@ -73,6 +94,28 @@ class BoundedDatabase(Database):  # type: ignore[misc]
 
     async def execute_fn(self, fn: Any) -> Any:
         return await super().execute_fn(lambda connection: fn(_bounded(connection)))
+
+
+class ServedDatabase(BoundedDatabase):
+    """Leaves out the catalogues that are withheld, at the cost of the indexes."""
+
+    def __init__(
+        self, datasette: Datasette, path: Path, withheld: Callable[[], Collection[str]]
+    ) -> None:
+        super().__init__(datasette, path)
+        self._withheld = withheld
+
+    def connect(self, write: bool = False) -> sqlite3.Connection:
+        return connect_to_served(self.uri, self._withheld)
+
+    async def execute(self, sql: str, *arguments: Any, **options: Any) -> Any:
+        if names_the_attachment(sql):
+            raise sqlite3.OperationalError("Name tables without their schema.")
+        return await super().execute(sql, *arguments, **options)
+
+    async def attached_databases(self) -> list[object]:
+        """Datasette would show the attachment's name."""
+        return []
 
 
 def _bounded(connection: sqlite3.Connection) -> sqlite3.Connection:
@@ -92,11 +135,13 @@ def _bounded(connection: sqlite3.Connection) -> sqlite3.Connection:
     return connection
 
 
-def _authorise(action: int, table: str | None, *_: str | None) -> int:
-    # The first gives the server's paths; the second, raw pages that may hold deleted rows.
-    closed = (table or "").lower() in ("pragma_database_list", "sqlite_dbpage", "sqlite_stmt")
-    refused = action == sqlite3.SQLITE_ATTACH or (action == sqlite3.SQLITE_READ and closed)
-    return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
+def _authorise(action: int, table: str | None, column: str | None, *_: str | None) -> int:
+    if action == sqlite3.SQLITE_ATTACH:
+        return sqlite3.SQLITE_DENY
+    if action == sqlite3.SQLITE_READ and (table or "").lower() in CLOSED_TABLES:
+        return sqlite3.SQLITE_DENY
+    blank = action == sqlite3.SQLITE_READ and (table, column) in BLANKED_COLUMNS
+    return sqlite3.SQLITE_IGNORE if blank else sqlite3.SQLITE_OK
 
 
 def data_browser(site: Site) -> ASGIApp:
@@ -115,9 +160,23 @@ async def _no_browser(_scope: Scope, _receive: Receive, _send: Send) -> None:
 class DataBrowser:
     def __init__(self, site: Site, path: Path) -> None:
         self.mirror = site.mirror
-        milliseconds = max(int(site.app.settings.sql_time_limit * 1000), 1)
-        self.datasette = Datasette(
-            metadata=_metadata(sum(state.records for state in self.mirror.catalogues().values())),
+        self._settings = site.app.settings
+        self._path = path
+        self._whole = self._datasette(BoundedDatabase, START_HERE)
+        csv.field_size_limit(MAX_VALUE_BYTES)
+
+    @cached_property
+    def _served(self) -> ASGIApp:
+        database = partial(ServedDatabase, withheld=self.mirror.withheld)
+        return self._datasette(database, START_HERE + WHILE_WITHHELD)
+
+    def _datasette(
+        self, database: Callable[[Datasette, Path], BoundedDatabase], description: str
+    ) -> ASGIApp:
+        milliseconds = max(int(self._settings.sql_time_limit * 1000), 1)
+        records = sum(state.records for state in self.mirror.catalogues().values())
+        datasette = Datasette(
+            metadata=_metadata(records, description),
             template_dir=str(HERE / "templates" / "data"),
             cache_headers=False,
             settings={
@@ -132,22 +191,21 @@ class DataBrowser:
                 "allow_download": False,
             },
         )
-        self.datasette.remove_database("_memory")
-        self.datasette.add_database(BoundedDatabase(self.datasette, path), name="mirror")
-        self.datasette.jinja_env.globals["site_title"] = site.app.settings.site_title
-        self.app = self.datasette.app()
-        csv.field_size_limit(MAX_VALUE_BYTES)
+        datasette.remove_database("_memory")
+        datasette.add_database(database(datasette, self._path), name="mirror")
+        datasette.jinja_env.globals["site_title"] = self._settings.site_title
+        app: ASGIApp = datasette.app()
+        return app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"].removeprefix(PREFIX)
         raw_path = b"/" + scope["raw_path"].removeprefix(PREFIX.encode()).lstrip(b"/")
         if scope["method"] not in ("GET", "HEAD"):
             raise HTTPException(405, headers={"Allow": "GET, HEAD"})
-        if not path.startswith("/-/static/"):
-            # Datasette's other /-/ pages describe the server rather than the data.
-            if not (path == "/" or path.startswith(("/.json", "/mirror"))):
-                raise HTTPException(404)
-            await self._check_nothing_is_withheld()
+        # Datasette's other /-/ pages describe the server rather than the data.
+        if not (path == "/" or path.startswith(("/.json", "/mirror", "/-/static/"))):
+            raise HTTPException(404)
+        app = self._served if await anyio.to_thread.run_sync(self.mirror.withheld) else self._whole
         as_csv = False
 
         async def send_checked(message: Message) -> None:
@@ -160,16 +218,7 @@ class DataBrowser:
                 message["body"] = _without_formulas(message["body"])
             await send(message)
 
-        await self.app({**scope, "path": path, "raw_path": raw_path}, receive, send_checked)
-
-    async def _check_nothing_is_withheld(self) -> None:
-        if withheld := await anyio.to_thread.run_sync(self.mirror.withheld):
-            raise HTTPException(
-                503,
-                f"SQL cannot leave a catalogue out, so the data browser is closed until "
-                f"{', '.join(sorted(withheld))} has been verified again. Search still works.",
-                {"Retry-After": "3600"},
-            )
+        await app({**scope, "path": path, "raw_path": raw_path}, receive, send_checked)
 
 
 def _under_prefix(header: tuple[bytes, bytes]) -> tuple[bytes, bytes]:

@@ -1,16 +1,32 @@
 import csv
 import io
+import time
 
 import pytest
 
-from index.records import Record
+from index.records import AuthorityLink, Record
+from index.store.catalogues import set_state
 from serve.web.saved_queries import SAVED_QUERIES
-from tests.serve.web.serving import start_site, texts, visit
+from serve.web.served_views import ATTACHED_AS
+from tests.render.pdfs import text_pdf
+from tests.serve.web.serving import harvest, publish_file, start_site, texts, visit
 from tests.sheaf import Sheaf
 
 
-@pytest.fixture
-def site(sheaf):
+def note(sheaf, catalogue, **state):
+    with sheaf.mirror.database.writing() as connection:
+        set_state(connection, catalogue, **state)
+
+
+def withhold(sheaf, catalogue):
+    note(sheaf, catalogue, verified_at=time.time() - 31 * 86400)
+
+
+@pytest.fixture(params=["all served", "another catalogue withheld"])
+def site(sheaf, request):
+    if request.param != "all served":
+        sheaf.store(Record("1", "Old", date="1901", subjects=["Mills"]), catalogue="stale")
+        withhold(sheaf, "stale")
     sheaf.store(
         Record("1", "=1+1", date="1874", level="fonds", subjects=["Piers"], creators=["Bell"]),
         Record("2", "Two\nlines", date="50 BC", level="item", parent="1"),
@@ -80,3 +96,40 @@ def test_it_opens_a_home_with_an_awkward_name(tmp_path):
     with Sheaf(tmp_path / "Box #1 at 100%25 é") as sheaf:
         sheaf.store(Record("1", "Plan"))
         assert ask(start_site(sheaf), "SELECT title FROM records").json() == [{"title": "Plan"}]
+
+
+def test_it_shows_neither_a_harvests_faults_nor_the_hash_of_a_hidden_parent(site, sheaf):
+    sheaf.store(Record("4", "Letter", parent="hidden"))
+    note(sheaf, "town", error="town:hidden failed", mark="town:hidden", resume="town:hidden")
+    assert "hidden" not in ask(site, "SELECT * FROM catalogues").text
+    orphans = "SELECT id FROM entries WHERE awaited_parent IS NOT NULL"
+    assert len(sheaf.mirror.database.rows(orphans)) == 1
+    assert ask(site, orphans).json() == []
+
+
+def test_no_query_reaches_a_withheld_catalogue_until_it_is_verified_again(sheaf, oai):
+    publish_file(oai, "Zqlog", text_pdf(["The Zqship sank in the fairway."]), name="zqfile.pdf")
+    harvest(sheaf, oai)
+    sheaf.store(Record("zqid", "Letter", authorities=[AuthorityLink("zqann", "Zqann")]))
+    sheaf.store(Record("1", "Plan"), catalogue="other")
+    site = start_site(sheaf)
+    tables = ["entries", "records", "files", "pages", "authority_links"]
+    queries = [f"SELECT * FROM {table}" for table in tables]
+    # A bad JSON path is quoted in the error, and an index would offer withheld ids to it.
+    queries.append("SELECT 1 FROM entries WHERE id > 'town:z' AND json_extract('{}', id)")
+
+    def leaking(queries):
+        return [sql for sql in queries if "zq" in ask(site, sql).text.lower()]
+
+    assert leaking(queries) == queries
+    withhold(sheaf, "town")
+    schemas = ["main", "temp", ATTACHED_AS, f'"{ATTACHED_AS.upper()}"']
+    assert leaking(queries + [f"SELECT * FROM {schema}.entries" for schema in schemas]) == []
+    assert ask(site, "SELECT title FROM records").json() == [{"title": "Plan"}]
+    for table in ("documents", "landing_pages", "state"):
+        assert ask(site, f"SELECT * FROM {table}").json() == []
+    behind = {"_where": f"id IN (SELECT id FROM {ATTACHED_AS}.entries)"}
+    assert site.get("/data/mirror/records.json", params=behind).status_code == 400
+    assert "withheld" in visit(site, "/data/mirror").text()
+    note(sheaf, "town", verified_at=time.time())
+    assert leaking(queries) == queries

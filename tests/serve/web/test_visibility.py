@@ -57,8 +57,7 @@ def test_what_leaves_is_gone_from_every_address_of_a_running_server(sheaf, oai, 
         assert (answer.status_code, as_missing) == (404, site.get(missing).text), address
     for address in LISTS + TABLES:
         answer = site.get(address)
-        closed = how == "too long unverified" and address in TABLES
-        assert answer.status_code == (503 if closed else 200), address
+        assert answer.status_code == 200, address
         assert "Perseverance" not in answer.text, address
 
 
