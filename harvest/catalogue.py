@@ -34,6 +34,9 @@ class Catalogue(BaseModel):
     title: str = Field("", description="Its name for people.")
     sets: Texts = Field([], description="Only these OAI sets, communities or collections.")
     format: str = Field("", description="The OAI-PMH metadata prefix. Empty means `oai_dc`.")
+    hidden_fields: Texts = Field(
+        [], description="DSpace fields to leave out, such as `dc.description.notes`."
+    )
     key_env: str = Field("", description="The environment variable that holds its service key.")
     files: FilePolicy = Field("all", description="When to fetch PDFs and reference images.")
     file_hosts: Texts = Field([], description="Other hosts that its files may come from.")
@@ -91,7 +94,7 @@ class HarvestSettings(BaseModel):
     contact: str = Field(
         "", description="An email address or URL that catalogues see in the User-Agent."
     )
-    timeout: float = Field(75, gt=0, description="Seconds that a catalogue may stay silent.")
+    timeout: float = Field(70, gt=0, description="Seconds that a catalogue may stay silent.")
     retry_wait: float = Field(
         0.75, ge=0, description="Seconds before the first retry. Each later wait doubles."
     )
@@ -100,6 +103,9 @@ class HarvestSettings(BaseModel):
     )
     max_response_mb: float = Field(
         128, gt=0, description="The largest page of metadata to accept, unpacked, in MiB."
+    )
+    max_records: int = Field(
+        20_000_000, gt=0, description="The most records to take from one list of a catalogue."
     )
     max_age: float = Field(
         30, gt=0, description="Days unverified after which `sheaf serve` withholds a catalogue."

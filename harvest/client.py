@@ -8,6 +8,7 @@ import ssl
 import threading
 import time
 import urllib.request
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib.metadata import version
@@ -26,6 +27,7 @@ from harvest.errors import (
     StoppedError,
     UnavailableError,
 )
+from harvest.outages import GIVE_UP_SECONDS, Outage
 from harvest.pacing import pacer_for, quota_wait, retry_after
 from harvest.reply import Reply, whole_body
 
@@ -36,11 +38,6 @@ Headers = Mapping[str, str]
 ATTEMPTS = 6
 MAX_REDIRECTS = 5
 CONNECT_SECONDS = 10
-GIVE_UP_SECONDS = 45
-"""After a second attempt, none starts this long after the first, unless the server asked."""
-
-SECOND_SILENCE_SECONDS = 15
-"""After one long silence, a server that has recovered answers at once."""
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 PASSING_STATUSES = frozenset({408, 425, 429, *range(500, 600)}) - {501}
@@ -66,7 +63,7 @@ class Client:
         self._transports: dict[tuple[str, str], httpx.HTTPTransport] = {}
         contact = quote(settings.contact, safe="@:/+") or "no contact set"
         self.user_agent = f"Sheaf/{version('sheaf-mirror')} (catalogue mirror; {contact})"
-        self._silent: set[httpx.URL] = set()
+        self._outages: dict[bytes, Outage] = defaultdict(Outage)
 
     @overload
     def get(
@@ -185,9 +182,12 @@ class Client:
         self.close()
 
     def _retrying(self, url: httpx.URL, attempt: Callable[[bool], T], attempts: int | None) -> T:
-        started, asked_for, failures = time.monotonic(), 0.0, 0
+        outage = self._outages[url.netloc]
+        earlier = outage.under_way_since()
+        started, asked_for, failures = earlier or time.monotonic(), 0.0, 0
         causes: set[str] = set()
         while True:
+            silent = False
             try:
                 return attempt(failures > 0)
             except httpx.RequestError as error:
@@ -196,20 +196,19 @@ class Client:
                         f"The certificate of {url.host} cannot be verified. If you trust its "
                         "issuer, name a file that holds the chain in SSL_CERT_FILE."
                     ) from error
-                if isinstance(error, httpx.ReadTimeout):
-                    self._silent.add(url)
-                fault = PassingError(_cause(error))
+                fault, silent = PassingError(_cause(error)), isinstance(error, httpx.ReadTimeout)
             except PassingError as error:
                 fault = error
             failures += 1
             causes.add(str(fault))
             spent = time.monotonic() - started - asked_for
             asked_for += fault.retry_after or 0
+            outage.note_failure(began=time.monotonic() - spent, silent=silent)
             if asked_for > self.settings.max_wait:
                 raise UnavailableError(
                     f"{url.host} asks for a wait of {fault.retry_after:,.0f} s. Try again later."
                 ) from fault
-            out_of_time = failures > 1 and spent > GIVE_UP_SECONDS
+            out_of_time = (earlier or failures > 1) and spent > GIVE_UP_SECONDS
             if out_of_time or failures >= min(attempts or ATTEMPTS, self._attempts):
                 kind = BrokenPageError if fault.broken and len(causes) == 1 else UnavailableError
                 tries = f" ({failures} attempts)" if failures > 1 else ""
@@ -261,9 +260,8 @@ class Client:
         self.pause(wait)
         sent = {"User-Agent": self.user_agent, "Accept": "*/*", **headers}
         request = httpx.Request(method, url, headers=sent, **body)
-        silence = self.settings.timeout
-        if self._silent and url in self._silent:
-            silence = min(silence, SECOND_SILENCE_SECONDS)
+        outage = self._outages[url.netloc]
+        silence = outage.silence_to_allow(self.settings.timeout)
         timeout = httpx.Timeout(silence, connect=min(CONNECT_SECONDS, silence))
         request.extensions["timeout"] = timeout.as_dict()
         if self.catalogue.trial_until is not None:
@@ -271,7 +269,10 @@ class Client:
             request.url = url.copy_with(host=public_address(url.host))
             request.extensions["sni_hostname"] = url.raw_host.decode()
         self.requests += 1
-        response = self._transport(url).handle_request(request)
+        transport, asked_at = self._transport(url), time.monotonic()
+        response = transport.handle_request(request)
+        if response.status_code not in PASSING_STATUSES:
+            outage.note_answer(time.monotonic() - asked_at)
         request.url = url
         response.request = request
         if response.status_code != 429:
@@ -286,12 +287,14 @@ class Client:
     def _transport(self, url: httpx.URL) -> httpx.HTTPTransport:
         server = (url.scheme, url.host)
         if server not in self._transports:
+            from harvest.transport import Transport
+
             local = url.host in ("localhost", "127.0.0.1", "::1")
             direct = local or urllib.request.proxy_bypass(url.host)
             proxy = None if direct else urllib.request.getproxies().get(url.scheme)
             # Loading the certificate authorities is slow, and plain HTTP has no use for them.
             verify = url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._transports.setdefault(server, httpx.HTTPTransport(verify=verify, proxy=proxy))
+            self._transports.setdefault(server, Transport(verify, proxy))
         return self._transports[server]
 
 

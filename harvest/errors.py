@@ -6,8 +6,9 @@ UpstreamError
 │   └── BrokenPageError    the server is up, but this one reply is always an error or cut
 ├── BlockedError       a 403, a bot challenge or a refused key: stop and ask the operator
 ├── ForbiddenUrlError  an address outside the catalogue's origin and file hosts
-├── TooLargeError      a reply over the size limit
+├── EndlessListError   a list with no end in sight
 └── BadReplyError      a well-delivered answer that makes no sense
+    └── TooLargeError      a reply past a limit of size or nesting
 
 StoppedError is no fault of the catalogue: the run was asked to end.
 """
@@ -48,11 +49,15 @@ class ForbiddenUrlError(UpstreamError):
         self.url = url
 
 
-class TooLargeError(UpstreamError):
+class EndlessListError(UpstreamError):
     pass
 
 
 class BadReplyError(UpstreamError):
+    pass
+
+
+class TooLargeError(BadReplyError):
     pass
 
 

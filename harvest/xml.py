@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
-from harvest.errors import BadReplyError
+from harvest.errors import BadReplyError, TooLargeError
 
 Element: TypeAlias = etree._Element
 
@@ -86,7 +86,10 @@ _parsers = _Parsers()
 
 
 def parse_xml(data: bytes) -> ParsedXml:
-    """Parse a whole document, repairing it only if it has to be. Raises `NotXmlError`."""
+    """Parse a whole document, repairing it only if it has to be.
+
+    Raises `NotXmlError`, or `TooLargeError` if it nests too deep.
+    """
     try:
         root = _parse_strictly(data)
         # A DTD is never read, so the entities that it would define are left to the repair.
@@ -107,10 +110,10 @@ def _parse_strictly(data: bytes) -> Element:
         root = etree.fromstring(data, _parsers.by_size[huge])
     except etree.XMLSyntaxError as error:
         if "Excessive depth" in error.msg:
-            raise NotXmlError(_TOO_DEEP) from None
+            raise TooLargeError(_TOO_DEEP) from None
         raise
     if huge and root.xpath(f"boolean({'/*' * (MAX_DEPTH + 1)})"):
-        raise NotXmlError(_TOO_DEEP)
+        raise TooLargeError(_TOO_DEEP)
     if str(root.tag).rpartition("}")[2].lower() == "html":
         raise NotXmlError(_WEB_PAGE)
     return root

@@ -15,8 +15,10 @@ from typing import NamedTuple, TypeVar
 
 import httpx
 
+from harvest.challenges import is_challenge_or_notice
 from harvest.client import Client
 from harvest.errors import BadReplyError, ForbiddenUrlError
+from harvest.reply import gunzipped
 from harvest.source import HIDDEN_STATUSES
 from index.files.links import PDF_TYPES
 from index.files.model import PDF, SUFFIXES, File
@@ -37,14 +39,6 @@ SIGNATURES = {
     # PDF readers allow some rubbish before the header.
     PDF: rb"[^<]{0,1019}?%PDF-",
 }
-# These pages stand in for the whole site, so they say nothing about the file.
-CHALLENGE = re.compile(
-    rb"<title>\s*(just a moment|making sure you.{1,6}re not a bot|attention required!"
-    # A refusal can quote the record's title, so a notice must be the whole title.
-    rb"|((site|under|down|for|scheduled|in) ){0,4}maintenance( mode)?\W{0,9}</title>)"
-    rb"|checking your browser|_cf_chl_|awswaf|anubis_challenge|atom_challenge",
-    re.IGNORECASE,
-)
 
 
 class RefusedError(Exception):
@@ -150,7 +144,11 @@ def _ask(
 
 def _paced(client: Client, response: httpx.Response) -> Iterator[bytes]:
     deadline = time.monotonic() + 3 * client.settings.timeout
-    for chunk in response.iter_bytes():
+    chunks = response.iter_raw()
+    # Some servers compress although they were asked not to.
+    for _ in range(min(response.headers.get("content-encoding", "").lower().count("gzip"), 2)):
+        chunks = gunzipped(chunks, whole=response.status_code == 200)
+    for chunk in chunks:
         client.pause(0)
         deadline += len(chunk) / SLOWEST_BYTES_A_SECOND
         if time.monotonic() > deadline:
@@ -165,7 +163,7 @@ def _judged_head(response: httpx.Response, chunks: Iterator[bytes], *, ranged: b
         if len(head := head + chunk) > HEAD_BYTES:
             break
     status, is_file = response.status_code, _media_type(head) is not None
-    if "cf-mitigated" in response.headers or (not is_file and CHALLENGE.search(head)):
+    if is_challenge_or_notice(b"" if is_file else head, response.headers):
         raise BadReplyError(f"{response.url.host} answers with a bot challenge or a notice.")
     if status in REFUSALS:
         raise RefusedError(f"the catalogue answers {status} to a visitor")

@@ -7,10 +7,11 @@ from urllib.parse import urljoin
 from protego import Protego
 from sqlalchemy import ColumnElement, delete, exists, false, func, insert, or_, select, update
 
+from harvest.challenges import is_challenge_or_notice
 from harvest.client import Client
 from harvest.errors import BadReplyError, ForbiddenUrlError, TooLargeError
 from harvest.files import withheld
-from harvest.files.download import ATTEMPTS, CHALLENGE
+from harvest.files.download import ATTEMPTS
 from harvest.source import HIDDEN_STATUSES
 from harvest.sources.web_pages import parse_html
 from index.files import links, queries
@@ -28,6 +29,8 @@ SCHEMES = ("http", "https")
 MAX_FILES_A_PAGE = 50
 MAX_URL_LENGTH = 2000
 MAX_CRAWL_DELAY = 60
+ROBOTS_CHARACTERS = 512_000
+"""As much of robots.txt as RFC 9309 asks a crawler to read."""
 UNANSWERED = 1.0
 """In place of when a page was read: it stays due, behind those that were never tried."""
 
@@ -135,10 +138,11 @@ class LandingPages:
         finally:
             self._last_request = time.monotonic()
         tags = parse_html(reply.text).css('meta[name="citation_pdf_url" i]')
-        if reply.status in HIDDEN_STATUSES and not CHALLENGE.search(reply.body):
+        stands_in = is_challenge_or_notice(reply.body, reply.headers)
+        if reply.status in HIDDEN_STATUSES and not stands_in:
             self._refused = reply.status in (401, 403)
             return []
-        if reply.status != 200 or (not tags and CHALLENGE.search(reply.body)):
+        if reply.status != 200 or (not tags and stands_in):
             raise BadReplyError(f"{reply.url.host} does not show a record's page ({reply.status}).")
         stated = ((tag.attributes.get("content") or "").strip() for tag in tags[:MAX_FILES_A_PAGE])
         addresses = dict.fromkeys(_absolute(str(reply.url), address) for address in stated)
@@ -152,7 +156,7 @@ class LandingPages:
             reply = self._client.get(address, attempts=ATTEMPTS)
         except ForbiddenUrlError:
             return Protego.parse("")
-        return Protego.parse(reply.text if reply.status == 200 else "")
+        return Protego.parse(reply.text[:ROBOTS_CHARACTERS] if reply.status == 200 else "")
 
 
 def is_unread(mirror: Mirror, number: int) -> bool:

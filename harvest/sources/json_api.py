@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from harvest.errors import BadReplyError, BlockedError, PassingError
+from harvest.errors import BadReplyError, BlockedError, PassingError, TooLargeError
 from harvest.reply import Reply
 from harvest.source import HIDDEN_STATUSES
 
@@ -13,6 +13,7 @@ Json = dict[str, Any]
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 NOT_OFFERED = frozenset({204, 404, 405, 501})
+_MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<")
 
 
 def dig(node: object, *path: str) -> Any:
@@ -33,7 +34,7 @@ def objects_at(node: object, *path: str) -> list[Json]:
 
 def is_page_for_people(reply: Reply) -> bool:
     """A proxy's refusal, a challenge or a maintenance page, none of which speaks for a record."""
-    return reply.text.lstrip().startswith("<")
+    return _MARKUP_START.match(reply.body) is not None
 
 
 def document(reply: Reply) -> Json:
@@ -48,6 +49,8 @@ def document(reply: Reply) -> Json:
         raise BadReplyError(f"{host} answered {reply.status} at {reply.url.path}. Check its `url`.")
     try:
         found = reply.json()
+    except TooLargeError:
+        raise
     except BadReplyError as error:
         raise PassingError("a page was cut short", broken=True) from error
     if not isinstance(found, dict):

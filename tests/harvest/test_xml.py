@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harvest.errors import BadReplyError
+from harvest.errors import BadReplyError, TooLargeError
 from harvest.xml import MAX_DEPTH, NotXmlError, parse_xml
 
 OPEN = b'<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">'
@@ -110,7 +110,7 @@ def test_nesting_is_read_up_to_the_limit_and_refused_beyond(padding):
 
     assert len(list(parse_xml(nested(MAX_DEPTH)).root.iter())) == MAX_DEPTH
     for depth in (MAX_DEPTH + 1, 100_000):
-        with pytest.raises(NotXmlError, match=f"more than {MAX_DEPTH} deep"):
+        with pytest.raises(TooLargeError, match=f"more than {MAX_DEPTH} deep"):
             parse_xml(nested(depth))
 
 
