@@ -107,6 +107,8 @@ class Compiler(Planner[Json]):
         return {"match_phrase": {field: {"query": " ".join(node.words), "slop": node.slop}}}
 
     def _expanded(self, field: str, node: Prefix | Fuzzy) -> Json:
+        if isinstance(node, Prefix) and node.ending != "*":
+            return {"wildcard": {field: node.text + node.ending}}
         if isinstance(node, Prefix):
             return {"prefix": {field: node.text[:LONGEST_PREFIX]}}
         # By default only the 50 nearest words would be searched.

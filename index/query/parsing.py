@@ -28,7 +28,7 @@ def parse(typed: str) -> Node:
         return read_words(text) if words(text) else NOTHING
     if _nesting(text) > MAX_NESTING:
         raise UsageError(f"The query nests brackets over {MAX_NESTING} deep. Use fewer.")
-    if len(re.findall(r"\w[*~]", text)) > MAX_EXPANDED_WORDS:
+    if len(re.findall(r"\w(?:[*~]|\?+\w)", text)) > MAX_EXPANDED_WORDS:
         raise UsageError(f"The query has over {MAX_EXPANDED_WORDS} words with * or ~. Use fewer.")
     from index.query.syntax import read_syntax
 

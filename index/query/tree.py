@@ -21,8 +21,16 @@ class Phrase(Struct, frozen=True):
 
 
 class Prefix(Struct, frozen=True):
+    """A word that begins with `text`. In its `ending`, `?` is one letter and `*` is any number."""
+
     text: str
     field: str | None = None
+    ending: str = "*"
+
+    @property
+    def ending_pattern(self) -> str:
+        """As a regular expression. Folded letters need no escaping."""
+        return self.ending.replace("?", ".").replace("*", ".*")
 
 
 class Fuzzy(Struct, frozen=True):
@@ -81,6 +89,12 @@ def all_of(parts: Iterable[Node]) -> Node:
 def any_of(parts: Iterable[Node]) -> Node:
     distinct = tuple(dict.fromkeys(part for part in parts if part != NOTHING))
     return distinct[0] if len(distinct) == 1 else AnyOf(distinct)
+
+
+def dated(first: int | None, last: int | None) -> Node:
+    """Match what is dated within these years, or in a range that overlaps them."""
+    bounds = [Between("year_to", low=first)] if first is not None else []
+    return all_of(bounds + ([Between("year_from", high=last)] if last is not None else []))
 
 
 def required_parts(node: Node) -> tuple[Node, ...]:

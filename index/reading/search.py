@@ -21,6 +21,7 @@ from index.reading.common import (
     offset_of,
 )
 from index.reading.search_hits import Outcome, answer, authority_hits, facet_values, record_hits
+from index.reading.search_notes import notes_on
 from index.reading.search_results import (
     AuthorityResults,
     RecordResults,
@@ -217,7 +218,11 @@ def _run(
     if not found.total and (relaxed := selection.relaxed()):
         found = find(selection.limited(relaxed.query))
     highlighter = Highlighter(relaxed.query if relaxed else selection.parsed)
-    return Outcome(found, offset, relaxed, mirror.store.by_number(found.numbers), highlighter)
+    entries, notes = (
+        mirror.store.by_number(found.numbers),
+        notes_on(selection, relaxed, found.total),
+    )
+    return Outcome(found, offset, relaxed, entries, highlighter, notes)
 
 
 def _trim(results: RecordResults | AuthorityResults, cursor: str | None) -> None:

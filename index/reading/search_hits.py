@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     relaxed: Relaxed | None
     entries: list[Entry]
     highlighter: Highlighter
+    notes: list[str]
 
 
 def record_hits(mirror: Mirror, outcome: Outcome) -> list[RecordHit]:
@@ -69,11 +70,11 @@ def facet_values(facet: str, counts: list[tuple[str, int]]) -> list[FacetValue]:
 def answer(mirror: Mirror, outcome: Outcome, kind: str) -> dict[str, Any]:
     """The fields of `Answer`."""
     found, relaxed = outcome.found, outcome.relaxed
-    notes = [_loosening(relaxed)] if relaxed else []
+    notes = outcome.notes
     if not found.total:
-        notes.append(f"No {kind} matches. {_coverage(mirror, kind)}")
+        notes = [f"No {kind} matches.", *notes, _coverage(mirror, kind)]
     if found.behind:
-        notes.append("New records are still being indexed, so some may be missing.")
+        notes = [*notes, "New records are still being indexed, so some may be missing."]
     return {
         "total": found.total,
         "next_cursor": cursor_after(outcome.offset, len(found.numbers), found.total),
@@ -113,16 +114,6 @@ def _hit_fields(
 
 def _name(text: str) -> str:
     return shorten(text, _NAME_CHARACTERS)
-
-
-def _loosening(relaxed: Relaxed) -> str:
-    sentences = ["Nothing matched the query as typed."]
-    if relaxed.spellings:
-        swaps = [f"{' or '.join(near)} for {typed}" for typed, near in relaxed.spellings.items()]
-        sentences.append(f"Near spellings were searched instead: {', '.join(swaps)}.")
-    if relaxed.fewer_words:
-        sentences.append("These results match fewer words than you gave.")
-    return " ".join(sentences)
 
 
 def _coverage(mirror: Mirror, kind: str) -> str:

@@ -8,9 +8,21 @@ from typing import NamedTuple, get_args
 from index.errors import UsageError
 from index.languages import read_languages
 from index.mirror import Mirror
-from index.query.tree import EVERYTHING, Between, Has, Node, Not, all_of, any_of
+from index.query.tree import (
+    EVERYTHING,
+    Between,
+    Has,
+    Node,
+    Not,
+    Word,
+    all_of,
+    any_of,
+    required_parts,
+)
+from index.query.words import read_words
 from index.records import AuthorityType, Record
 from index.search.documents import FACETS, OPEN_YEAR, code_key, locator_key, title_key
+from index.search.layout import KEY
 from index.search.relaxing import Probe, Relaxed, relax
 from index.text.folding import searchable, words
 
@@ -23,6 +35,9 @@ FilterValues = Mapping[str, FilterValue | Sequence[FilterValue]]
 _EXACT_SCORE = 10_000.0
 _RECORDS_READ_FOR_SPELLINGS = 20
 _VALID_VALUES_SHOWN = 20
+_VALUES_WEIGHED = 100
+_DECADE = re.compile("[12][0-9]{2}0s")
+_ID = re.compile(r"[\w.-]+:\S+")
 _FACETS_OF_OPEN_VALUES = set(FACETS) - {"catalogue", "decade", "has_files"}
 _TRUTH = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
 
@@ -41,13 +56,16 @@ class Selection(NamedTuple):
         return all_of([query, self.scope, *self.narrowing])
 
     def as_typed(self) -> Node:
-        """An exact title, reference code or address matches even if it reads as syntax."""
+        """An exact title, reference code, address or id matches even if it reads as syntax."""
         if self.parsed == EVERYTHING:
             return self.limited(EVERYTHING)
         folded = " ".join(words(self.typed))
         keys = [title_key(folded), code_key(self.typed), locator_key(self.typed)] if folded else []
         exact = Has("exact", tuple(filter(None, keys)), _EXACT_SCORE)
-        return self.limited(any_of([self.parsed, exact]))
+        ways = [_with_decades(self.parsed), exact]
+        if _ID.fullmatch(typed := self.typed.strip()) and (entry := self.mirror.store.get(typed)):
+            ways.append(Has(KEY, (entry.number,), _EXACT_SCORE))
+        return self.limited(any_of(ways))
 
     def relaxed(self) -> Relaxed | None:
         return relax(self.parsed, Probe(self._finds, self._words_of_best))
@@ -62,12 +80,26 @@ class Selection(NamedTuple):
             for value in () if matched and len(part.values) == 1 else part.values:
                 if index.find(all_of([Has(part.field, (value,)), self.scope]), limit=0).total:
                     continue
+                if like := self._values_like(part.field, str(value)[:100]):
+                    raise UsageError(
+                        f"No record has the {part.field} {str(value)[:100]!r}. "
+                        f"These values hold its words: {like}."
+                    )
                 found = index.find(self.scope, limit=0, facets={part.field: _VALID_VALUES_SHOWN})
                 valid = "; ".join(label for label, _ in found.facets[part.field]) or "none"
                 raise UsageError(
                     f"No record has the {part.field} {str(value)[:100]!r}. "
                     f"The commonest values are: {valid}."
                 )
+
+    def _values_like(self, facet: str, value: str) -> str:
+        """A name is seldom typed as the catalogue writes it: `Anne Reid` for `Reid, Anne`."""
+        if not (wanted := set(words(value))):
+            return ""
+        holders = all_of([read_words(value), self.scope])
+        found = self.mirror.index.find(holders, limit=0, facets={facet: _VALUES_WEIGHED})
+        like = [label for label, _ in found.facets[facet] if wanted <= set(words(label))]
+        return "; ".join(like[:_VALID_VALUES_SHOWN])
 
     def _finds(self, query: Node) -> bool:
         return self.mirror.index.find(self.limited(query), limit=0).total > 0
@@ -83,6 +115,17 @@ class Selection(NamedTuple):
             held = dict.fromkeys(searchable(text).split(), len(entries) - rank)
             weights.update(held)
         return weights
+
+
+def _with_decades(query: Node) -> Node:
+    """Let `1840s` find what is dated then, below what has the word."""
+    parts = required_parts(query)
+    decades: dict[Node, Node] = {
+        part: any_of([part, Has("decade", (part.text,))])
+        for part in parts
+        if isinstance(part, Word) and not part.field and _DECADE.fullmatch(part.text)
+    }
+    return all_of(decades.get(part, part) for part in parts) if decades else query
 
 
 def shown_texts(record: Record) -> Iterator[str]:

@@ -1,22 +1,43 @@
-"""What to try when a query finds nothing: near spellings, then fewer words.
+"""What to try when a query finds nothing: years as dates, near spellings, then fewer words.
 
 Near spellings are read from matching records as the store holds them now, never from the index's
 vocabulary, so a withdrawn record cannot suggest one.
 """
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from whoosh.lang.stopwords import stoplists
 
-from index.query.tree import AnyOf, Fuzzy, Node, Not, Word, all_of, any_of, required_parts
+from index.query.tree import (
+    AnyOf,
+    Fuzzy,
+    Node,
+    Not,
+    Phrase,
+    Word,
+    all_of,
+    any_of,
+    dated,
+    required_parts,
+    sought_texts,
+)
 from index.text.folding import UNSPACED
 from index.text.snippets import is_near
 
-STOP_WORDS = frozenset().union(*(stoplists[code] for code in ("en", "de", "fr", "es")))
+# These say little in one of the languages, but much in English: "war memorial", "Sean's will".
+_TELLING = frozenset(
+    ["era", "eras", "hat", "hay", "man", "sea", "sean", "seas", "sin", "son", "ton", "war", "will"]
+)
+STOP_WORDS = frozenset().union(*(stoplists[code] for code in ("en", "de", "fr", "es"))) - _TELLING
+
+_YEARS = re.compile("([12][0-9]{3})(?:(?<=0) ?(s)| ([0-9]{1,2}|[12][0-9]{3}))?")
 
 _MAX_RESPELT = 12
+_MAX_JOINED = 5
 _MAX_SPELLINGS = 4
 _SHORTEST_RESPELT = 3
 _SHORTEST_WITH_TWO_SLIPS = 7
@@ -34,31 +55,91 @@ class Relaxed(NamedTuple):
     query: Node
     spellings: dict[str, list[str]]
     """For each word that was respelt, what was searched in its place."""
-    fewer_words: bool = False
+    left_out: Sequence[str] = ()
+    """The words that were not searched at all."""
+    at_least: tuple[int, int] | None = None
+    """How many of the other words a match has, and of how many, if not all."""
+    as_dates: Sequence[str] = ()
+    """The years that a record's date may cover, without being written so."""
+
+    @property
+    def fewer_words(self) -> bool:
+        return bool(self.left_out or self.at_least) or not self.spellings
 
 
 def relax(query: Node, probe: Probe) -> Relaxed | None:
     """Give the closest query that finds something. Phrases and exclusions stay as typed."""
-    parts = required_parts(query)
-    words = [part for part in parts if isinstance(part, Word)]
+    typed = required_parts(query)
+    years = {part: span for part in typed if (span := _years_in(part))}
+    parts = [any_of([part, dated(*years[part])]) if part in years else part for part in typed]
+    if years and probe.finds(all_of(parts)):
+        relaxed: Relaxed | None = Relaxed(all_of(parts), {})
+    else:
+        relaxed = _with_other_words(parts, probe)
+    return relaxed and relaxed._replace(as_dates=[_wording(part, "-") for part in years])
+
+
+def _years_in(part: Node) -> tuple[int, int] | None:
+    """Read `1842`, `1840s`, `1819-1821` and `1914-18`."""
+    is_loose = isinstance(part, Word | Phrase) and part.field is None
+    found = _YEARS.fullmatch(_wording(part, " ")) if is_loose else None
+    if not found:
+        return None
+    first, decade, end = found.groups("")
+    last = int(first) + 9 if decade else int(first[: 4 - len(end)] + end)
+    return (int(first), last) if int(first) <= last else None
+
+
+def _wording(part: Node, between: str) -> str:
+    if isinstance(part, Phrase):
+        return between.join(part.words)
+    return part.text if isinstance(part, Word) else ""
+
+
+def _with_other_words(parts: Sequence[Node], probe: Probe) -> Relaxed | None:
+    words = [part for part in parts if isinstance(part, Word) and not _is_stop_word(part)]
     unknown = [word for word in words if not probe.finds(word)]
-    for suspects, slips in _suspicions(words, unknown):
-        if respelt := _respell(parts, suspects, slips, probe):
-            return respelt
-    return _with_fewer_words(parts, unknown, probe)
+    if not all(map(_can_respell, unknown)) or len(unknown) > _MAX_RESPELT:
+        return _joined(parts, probe) or _with_fewer_words(parts, unknown, probe)
+    is_long = any(len(word.text) >= _SHORTEST_WITH_TWO_SLIPS for word in unknown)
+    return (
+        (_respell(parts, unknown, 1, probe) if unknown else None)
+        or (_respell(parts, unknown, 2, probe) if is_long else None)
+        or _joined(parts, probe)
+        or (None if unknown else _without_stop_words(parts, probe))
+        or _with_a_real_word_respelt(parts, unknown, probe)
+        or _with_fewer_words(parts, unknown, probe)
+    )
 
 
-def _suspicions(words: list[Word], unknown: list[Word]) -> Iterator[tuple[list[Word], int]]:
-    """Words that nothing holds are the likeliest slips, but a slip can also make a real word."""
-    suspects = [word for word in words if _can_respell(word)]
-    if not set(unknown) <= set(suspects) or len(unknown) > _MAX_RESPELT:
-        return
-    if unknown:
-        yield unknown, 1
-    if any(len(word.text) >= _SHORTEST_WITH_TWO_SLIPS for word in unknown):
-        yield unknown, 2
-    if len(unknown) < len(suspects) <= _MAX_RESPELT:
-        yield suspects, 1
+def _joined(parts: Sequence[Node], probe: Probe) -> Relaxed | None:
+    """Try `Mc Donald` and `light house` as one word."""
+    for place, (first, second) in enumerate(pairwise(parts[:_MAX_JOINED])):
+        if isinstance(first, Word) and isinstance(second, Word):
+            joined = Word(first.text + second.text, first.field)
+            query = all_of([*parts[:place], joined, *parts[place + 2 :]])
+            if joined.text.isalpha() and probe.finds(query):
+                return Relaxed(query, {f"{first.text} {second.text}": [joined.text]})
+    return None
+
+
+def _without_stop_words(parts: Sequence[Node], probe: Probe) -> Relaxed | None:
+    query = all_of(part for part in parts if not _is_stop_word(part))
+    left_out = [_wording(part, " ") for part in parts if _is_stop_word(part)]
+    worth_trying = left_out and any(sought_texts(query))
+    return Relaxed(query, {}, left_out) if worth_trying and probe.finds(query) else None
+
+
+def _with_a_real_word_respelt(
+    parts: Sequence[Node], unknown: list[Word], probe: Probe
+) -> Relaxed | None:
+    """A slip can make a real word. With two such words changed, it is another question."""
+    suspects = [part for part in parts if isinstance(part, Word) and _can_respell(part)]
+    if not len(unknown) < len(suspects) <= _MAX_RESPELT:
+        return None
+    respelt = _respell(parts, suspects, 1, probe)
+    real = respelt.spellings.keys() - {word.text for word in unknown} if respelt else ()
+    return respelt if len(real) <= 1 else None
 
 
 def _can_respell(word: Word) -> bool:
@@ -99,7 +180,7 @@ def _with_fewer_words(parts: Sequence[Node], unknown: list[Word], probe: Probe) 
         return None
     spellings: dict[str, list[str]] = {}
     kept: list[Node] = [part for part in telling if part not in unknown]
-    for word in [word for word in unknown if word in telling][:_MAX_RESPELT]:
+    for word in unknown[:_MAX_RESPELT]:
         if _can_respell(word) and (respelt := _respell([word], [word], 1, probe)):
             spellings |= respelt.spellings
             kept.append(respelt.query)
@@ -115,7 +196,12 @@ def _with_fewer_words(parts: Sequence[Node], unknown: list[Word], probe: Probe) 
             best, low = middle, middle + 1
         else:
             high = middle - 1
-    return Relaxed(with_at_least(best), spellings, fewer_words=True) if best else None
+    if not best:
+        return None
+    unsought = [part for part in parts if _is_stop_word(part) or part in unknown]
+    left_out = [text for part in unsought if (text := _wording(part, " ")) not in spellings]
+    at_least = (best, len(kept)) if best < len(kept) else None
+    return Relaxed(with_at_least(best), spellings, left_out, at_least)
 
 
 def _is_stop_word(part: Node) -> bool:

@@ -40,7 +40,13 @@ def test_syntax_means_what_the_manual_says(stored, find):
         "harbour NOT pilots": {"dues"},
         "harbour AND NOT (pilots OR taxation)": set(),
         "NOT harbour NOT ms": {"colon", "hamlet", "names"},
+        "harbour -pilots": {"dues"},
+        "-pilots harbour": {"dues"},
+        'harbour -"harbour dues"': {"pilots"},
+        "harbour -pil* -(ms OR fife)": {"dues"},
+        "harbour -creator:reid": {"pilots"},
         "creator:reid": {"dues"},
+        "creator: reid title: dues": {"dues"},
         "Description:reid": {"pilots"},
         'title:"harbour pilots"': {"pilots"},
         "title:(ledger OR fife)": {"other"},
@@ -67,6 +73,10 @@ def test_what_only_looks_like_syntax_is_searched_as_text(stored, find):
         '"salt pepper': ["colon"],
         "pepper:history": ["colon"],
         "salt - pepper?": ["colon"],
+        "salt and -pepper": ["colon"],
+        "salt, -pepper": ["colon"],
+        "salt-subject:pepper": ["colon"],
+        "ledger -4": ["other"],
         "salt or lighthouse": [],
         "MS 12/4-b": ["light"],
         "ms12.4b": ["light"],
@@ -74,6 +84,27 @@ def test_what_only_looks_like_syntax_is_searched_as_text(stored, find):
     }
     assert {query: find(query) for query in expected} == expected
     assert find("TO BE OR NOT TO BE")[0] == "hamlet"
+
+
+def test_a_record_is_found_by_its_id(stored, find):
+    assert find("town:light") == ["light"]
+
+
+def test_dates_can_be_typed_into_the_query(sheaf, find):
+    dates = {"early": "1839", "day": "2 May 1842", "span": "1845-1860", "undated": ""}
+    sheaf.store(*(Record(name, "Letter", date=date) for name, date in dates.items()))
+    sheaf.store(Record("book", "Letter writers of the 1840s", date="1990"))
+    expected = {
+        "letter date:1842": {"day"},
+        "year:1850": {"span"},
+        "letter date:1830-1843": {"early", "day"},
+        "date:1840s": {"day", "span"},
+        "letter NOT date:1840s": {"early", "undated", "book"},
+        "letter 1840s": {"day", "span", "book"},
+        'letter "1840s"': {"book"},
+    }
+    assert {query: set(find(query)) for query in expected} == expected
+    assert find("letter 1840s")[0] == "book"
 
 
 @pytest.mark.parametrize(
@@ -91,7 +122,20 @@ def test_queries_at_the_limits_are_answered(stored, find):
     assert find("ж" * 999 + "*") == find("ж" * 998 + "~2") == find("漢" * 1000) == []
 
 
-PIECES = [*"()\":*~ \\-/[]^?'\0", " AND ", " OR ", "NOT ", "title:", "dues", "é", "漢", "~2", "12"]
+PIECES = [
+    *"()\":*~ \\-/[]^?'\0",
+    " AND ",
+    " OR ",
+    "NOT ",
+    "title:",
+    "date:",
+    "1840",
+    "dues",
+    "é",
+    "漢",
+    "~2",
+    "12",
+]
 
 
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
