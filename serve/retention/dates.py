@@ -25,7 +25,7 @@ _REAL_DAY = (
 _SPACES = " \t\r\n\u00a0"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DateColumn:
     stored: Expression
     day: Expression
@@ -35,6 +35,10 @@ class DateColumn:
     def bound(self, day: date) -> str | date:
         return day.isoformat() if self.is_text else day
 
+    def parameter(self, name: str) -> Expression:
+        """A place for a `bound`."""
+        return sa.bindparam(name, type_=sa.Text() if self.is_text else sa.Date())
+
     def before(self, day: date) -> Condition:
         return self.stored < self.bound(day)
 
@@ -42,13 +46,9 @@ class DateColumn:
         return self.stored >= self.bound(day)
 
     @cached_property
-    def in_range(self) -> Condition:
-        return sa.and_(self.since(EARLIEST), self.before(LATEST))
-
-    @cached_property
     def usable(self) -> Condition:
         """Null, rather than false, for some values that are not."""
-        return sa.and_(self.in_range, self.is_real)
+        return sa.and_(self.since(EARLIEST), self.before(LATEST), self.is_real)
 
     @cached_property
     def usable_day(self) -> Expression:
@@ -64,15 +64,13 @@ def in_sqlite(column: Expression, form: Form) -> DateColumn:
         # Without the plus, SQLite tries to read a DATE as a number at each comparison.
         stored = sa.UnaryExpression(stored, operator=custom_op("+"))
     day = sa.func.substr(stored, 1, 10)
-    # SQLite takes 02-30 for a date, and refuses a time that ends in +00 or AM. The round trip
-    # gets both right, but it is slow.
+    # SQLite takes 02-30 for a date, and refuses a time that ends in +00 or AM. A round trip of
+    # the day gets both right. Most values are a bare day, which need not be cut out first.
     is_real = sa.or_(
+        sa.func.date(sa.func.julianday(stored)) == stored,
         sa.and_(
-            sa.func.julianday(stored).is_not(None),
-            sa.func.substr(stored, 8, 3).between("-01", "-28"),
-        ),
-        sa.and_(
-            sa.func.date(day, "+0 days") == day, sa.func.substr(stored, 11, 1).in_(["", " ", "T"])
+            sa.func.date(sa.func.julianday(day)) == day,
+            sa.func.instr(" T", sa.func.substr(stored, 11, 1)) > 0,
         ),
     )
     return DateColumn(stored, day, is_real, is_text=True)

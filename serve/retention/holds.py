@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from serve.retention.dates import Condition, untyped
 from serve.retention.results import Hold
-from serve.retention.tables import Query, Table, Tables, not_true
+from serve.retention.tables import Query, Table, Tables, not_true, textual
 
 DEFAULT_TABLE = "legal_holds"
 SCOPE = ("record_id", "employee_name", "department", "document_type")
@@ -22,7 +22,7 @@ class Holds:
         self._table = tables.require(name, ["hold_id", *SCOPE, "reason", "owner", "released_at"])
         self._scope = {column: tables.folded(self._table[column]) for column in SCOPE}
         self._filled = [value != "" for value in self._scope.values()]
-        release = tables.dates(self._table["released_at"])
+        release = tables.dates(self._table["released_at"], "tidied")
         # A release date that cannot be read releases nothing.
         released = sa.and_(release.usable, release.before(today + timedelta(days=1)))
         self._in_force = not_true(released)
@@ -61,7 +61,7 @@ class Holds:
             return sa.cast(ids[0], sa.BigInteger).in_(held)
         for column in "department", "document_type":
             if column in columns:
-                value = self._tables.text(records[column])
+                value = textual(records[column])
                 named = sa.select(self._scope[column]).where(self._in_force)
                 # The limit keeps the database from applying the test before the DISTINCT.
                 each = sa.select(value.label("name")).distinct().limit(2**31 - 1).subquery().c.name

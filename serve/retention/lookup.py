@@ -18,7 +18,7 @@ from serve.retention.results import (
     within,
 )
 from serve.retention.survey import Survey
-from serve.retention.tables import Row, Table
+from serve.retention.tables import Row, Table, textual
 from serve.retention.wording import record_line
 
 
@@ -88,7 +88,7 @@ def _find_in(reading: Reading, table: Table, wanted: str) -> RetentionRecord | N
     if isinstance(column.type, sa.Integer) and re.fullmatch(r"-?[0-9]{1,18}", wanted):
         same = column == sa.literal(int(wanted), sa.BigInteger)
     else:
-        same = reading.tables.text(column) == wanted
+        same = textual(column) == wanted
     query = sa.select(*reading.columns(table)).where(same).limit(1)
     if table is not reading.active:
         query = query.order_by(untyped(table["archived_at"]).desc().nulls_last())

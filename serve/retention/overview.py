@@ -18,7 +18,7 @@ from serve.retention.results import (
     within,
 )
 from serve.retention.rules import fold
-from serve.retention.tables import Table
+from serve.retention.tables import Table, textual
 
 
 def departments(reading: Reading, page: Page) -> Departments:
@@ -26,7 +26,7 @@ def departments(reading: Reading, page: Page) -> Departments:
     spellings: Counter[str | None] = Counter()
 
     def totals(table: Table) -> Counter[str]:
-        name = reading.tables.text(table["department"])
+        name = textual(table["department"])
         folded: Counter[str] = Counter()
         query = sa.select(name, sa.func.count()).group_by(name)
         for spelling, records in reading.connection.execute(query):

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
 from index.errors import UsageError
 from serve.retention.database import read_only
-from serve.retention.dates import EARLIEST, LATEST, Condition, Expression, untyped
+from serve.retention.dates import EARLIEST, LATEST, Condition, DateColumn, Expression, untyped
 from serve.retention.holds import DEFAULT_TABLE, Holds
 from serve.retention.results import RetentionRecord, one_line
 from serve.retention.rules import Schedule, fold
 from serve.retention.settings import RetentionSettings
-from serve.retention.tables import Row, Table, Tables
+from serve.retention.tables import Query, Row, Table, Tables, textual
 from serve.retention.verdicts import Trigger, judge
 
 _DESCRIPTION = ["employee_name", "department", "document_type"]
@@ -46,10 +46,7 @@ class Reading:
     @cached_property
     def policy(self) -> list[tuple[Any, Any]]:
         table = self.tables.require("retention_policy", ["document_type", "retention_years"])
-        query = sa.select(
-            self.tables.text(table["document_type"]), untyped(table["retention_years"])
-        )
-        return [(name, years) for name, years in self.connection.execute(query)]
+        return [(name, years) for name, years in self.connection.execute(_periods(table))]
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -78,7 +75,7 @@ class Reading:
         return self.holds.cover(self.active) if self.holds else None
 
     def spellings(self, table: Table, column: str) -> list[str]:
-        values = self.connection.scalars(sa.select(self.tables.text(table[column])).distinct())
+        values = self.connection.scalars(sa.select(textual(table[column])).distinct())
         return [value for value in values if fold(value)]
 
     def matching(self, table: Table, **wanted: str | None) -> list[Condition]:
@@ -89,7 +86,7 @@ class Reading:
                 same = [each for each in self.spellings(table, column) if fold(each) == fold(name)]
                 if not same:
                     self.check_known(column, name)
-                conditions.append(self.tables.text(table[column]).in_(same))
+                conditions.append(_among(table[column], tuple(sorted(same, key=str))))
         return conditions
 
     def check_known(self, column: str, name: str) -> None:
@@ -114,23 +111,11 @@ class Reading:
         query = sa.select(sa.func.count()).select_from(table.clause).where(*conditions)
         return self.connection.execute(query).scalar_one()
 
-    def columns(self, table: Table) -> list[Expression]:
+    def columns(self, table: Table) -> tuple[sa.Label[Any], ...]:
         """What `record` needs of a row."""
-        trigger = self.settings.retention_trigger_column
-        is_archived = table is not self.active
-        has_trigger = trigger in table
-        values: dict[str, Expression] = {
-            "record_id": table["record_id"],
-            "id_text": self.tables.text(table["record_id"]),
-            **{name: self.tables.text(table[name]) for name in _DESCRIPTION},
-            "status": table["status"] if "status" in table else sa.null(),
-            "archived_at": table["archived_at"] if is_archived else sa.null(),
-            "is_archived": sa.literal(is_archived),
-            # As text, since the driver cannot load PostgreSQL's infinite dates.
-            "stored": sa.cast(table[trigger], sa.Text) if has_trigger else sa.null(),
-            "day": self.tables.dates(table[trigger]).usable_day if has_trigger else sa.null(),
-        }
-        return [untyped(value).label(name) for name, value in values.items()]
+        name = self.settings.retention_trigger_column
+        trigger = self.tables.dates(table[name], "tidied") if name in table else None
+        return _columns(table, name, trigger, table is not self.active)
 
     def record(self, row: Row, *, may_be_held: bool = True) -> RetentionRecord:
         scope = row.id_text, row.employee_name, row.department, row.document_type
@@ -153,6 +138,35 @@ class Reading:
                 archived=row.is_archived,
             ),
         )
+
+
+@lru_cache(maxsize=8)
+def _periods(policy: Table) -> Query:
+    return sa.select(textual(policy["document_type"]), untyped(policy["retention_years"]))
+
+
+@lru_cache(maxsize=64)
+def _among(column: Expression, names: tuple[str, ...]) -> Condition:
+    """The same object for the same filter, so that statements built on it are reused."""
+    return textual(column).in_(names)
+
+
+@lru_cache(maxsize=8)
+def _columns(
+    table: Table, name: str, trigger: DateColumn | None, is_archived: bool
+) -> tuple[sa.Label[Any], ...]:
+    values: dict[str, Expression] = {
+        "record_id": table["record_id"],
+        "id_text": textual(table["record_id"]),
+        **{each: textual(table[each]) for each in _DESCRIPTION},
+        "status": table["status"] if "status" in table else sa.null(),
+        "archived_at": table["archived_at"] if is_archived else sa.null(),
+        "is_archived": sa.literal(is_archived),
+        # As text, since the driver cannot load PostgreSQL's infinite dates.
+        "stored": sa.cast(table[name], sa.Text) if trigger else sa.null(),
+        "day": trigger.usable_day if trigger else sa.null(),
+    }
+    return tuple(untyped(value).label(label) for label, value in values.items())
 
 
 def as_date(day: str | date) -> date:

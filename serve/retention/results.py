@@ -7,16 +7,16 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
+from index.export import text
 from index.reading.common import Result, shorten
 
 _LONGEST_VALUE = 200
 _SPLIT_SECOND = re.compile(r"(?<=:\d\d)\.\d+")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def one_line(value: object) -> str:
     """A database value as short text that cannot steer a terminal or pose as another line."""
-    return _CONTROLS.sub(" ", shorten(str(value), _LONGEST_VALUE)).strip()
+    return text.one_line(shorten(str(value), _LONGEST_VALUE))
 
 
 Value = Annotated[str | None, BeforeValidator(lambda raw: None if raw is None else one_line(raw))]

@@ -1,163 +1,179 @@
-"""The schedule as SQL conditions on the active records."""
+"""How the active records stand against the schedule."""
 
+import heapq
 from collections import Counter, defaultdict
 from datetime import date
-from functools import cached_property
+from functools import cache
+from math import isqrt
 
 import sqlalchemy as sa
 
-from serve.retention.dates import EARLIEST, LATEST, Condition, Expression
-from serve.retention.reading import Reading
+from serve.retention.dates import EARLIEST, LATEST, Condition, Form
+from serve.retention.paging import Page
+from serve.retention.queries import UNTIDY, Queries, kept, oldest, sample
+from serve.retention.reading import Reading, as_date
 from serve.retention.results import Status, Unscheduled
-from serve.retention.rules import first_trigger_due_after, fold
-from serve.retention.tables import not_true
+from serve.retention.rules import due_on, first_trigger_due_after, fold
+from serve.retention.tables import Row, not_true
 
 _MOST_TYPES_NAMED = 10
-_FEW_TYPES = 12
-"""Up to here, comparing a type with each name beats looking it up in a set for each period."""
 
 
 class Survey:
-    """Finds the irregular records in one scan, so that later queries can be plain ranges.
+    """Counts the records that are due, unscheduled, or will fall due by `through`.
 
-    Irregular means a type that is not spelt as in the policy, or a date not usable as stored.
+    It first takes types to be spelt as in the policy and dates to be tidy, which is quickest.
+    If it meets others, it counts again with those allowed for.
     """
 
-    def __init__(self, reading: Reading, filters: list[Condition]) -> None:
+    def __init__(
+        self, reading: Reading, filters: list[Condition], through: date | None = None
+    ) -> None:
         self._reading = reading
-        self._filters = filters
+        self._filters = tuple(filters)
         self._schedule = reading.schedule
-        self.type = reading.tables.text(reading.active["document_type"])
-        name = reading.settings.retention_trigger_column
-        self._column = reading.active[name]
+        self._through = through or reading.today
         # Filters and holds would send SQLite from the index to each row, slower than a scan.
         index_suffices = not filters and reading.held is None
-        self._indexed = index_suffices and reading.tables.needs_steering_to_index(
-            reading.active, "document_type", name
+        indexed = index_suffices and reading.tables.needs_steering_to_index(
+            reading.active, "document_type", reading.settings.retention_trigger_column
         )
-        self.trigger = reading.tables.dates(
-            self._column, "indexed" if self._indexed else "as stored"
-        )
-        self._spellings = {name for name, _ in reading.policy if self._has_policy(name)}
-        self._no_policy: Counter[str | None] = Counter()
-        self._undated = 0
-        self._has_malformed_dates = self._has_untidy_dates = False
-        self._scan()
-        if self._has_untidy_dates:
-            self.trigger = reading.tables.dates(self._column)
-            self._indexed, self._has_malformed_dates = False, True
+        self._form: Form = "indexed" if indexed else "as stored"
+        years = reading.schedule.years
+        # A column's collation may match spellings that were never learnt.
+        self._years_of = cache(lambda name: years[fold(name)])
+        self._years: dict[str, float] = {}
+        self._permanent: set[str] = set()
+        for name, _ in reading.policy:
+            self._learn(name)
+        if self._count():
+            self._count()
 
-    def _has_policy(self, name: object) -> bool:
-        return fold(name) in self._schedule.years or fold(name) in self._schedule.permanent
-
-    def _scan(self) -> None:
-        # The index has equal dates side by side, so there each need be checked only once.
-        date_of = sa.func.min(self._column) if self._indexed else self._column
-        trigger = self._reading.tables.dates(date_of, "as stored")
-        tidied = self._reading.tables.dates(date_of)
-        irregular = not_true(sa.and_(self.type.in_(sorted(self._spellings)), trigger.usable))
-        rows = sa.select(
-            self.type.label("type"),
-            (sa.func.count() if self._indexed else sa.literal(1)).label("records"),
-            trigger.in_range.label("in_range"),
-            trigger.usable.label("tidy"),
-            sa.case((trigger.usable, sa.true()), else_=tidied.usable).label("usable"),
-        )
-        if self._indexed:
-            found = rows.group_by(self.type, self._column).having(irregular).subquery().c
+    def _learn(self, name: str) -> bool:
+        """Whether this is a new spelling of a type in the schedule."""
+        if name in self._years or name in self._permanent:
+            return False
+        if fold(name) in self._schedule.years:
+            self._years[name] = self._schedule.years[fold(name)]
+        elif fold(name) in self._schedule.permanent:
+            self._permanent.add(name)
         else:
-            found = rows.where(*self._filters, irregular).subquery().c
-        sums = (
-            sa.func.coalesce(sa.func.sum(found.records).filter(test), 0)
-            for test in (sa.true(), found.in_range, found.tidy, found.usable)
+            return False
+        return True
+
+    def _prepare(self) -> None:
+        reading = self._reading
+        types: dict[float, list[str]] = defaultdict(list)
+        for name, years in sorted(self._years.items()):
+            types[years].append(name)
+        self._periods = list(types)
+        self._queries = kept(
+            Queries(
+                reading.active,
+                reading.settings.retention_trigger_column,
+                reading.tables.dates,
+                self._form,
+                tuple(map(tuple, types.values())),
+                tuple(sorted(self._permanent)),
+                self._filters,
+                reading.held,
+            )
         )
-        query = sa.select(found.type, *sums).group_by(found.type)
-        for name, records, ranged, tidy, dated in self._reading.connection.execute(query):
-            if not self._has_policy(name):
-                self._no_policy[name] += records
-                continue
-            self._spellings.add(name)
-            if fold(name) in self._schedule.years:
-                self._undated += records - dated
-                self._has_malformed_dates |= ranged > tidy
-                self._has_untidy_dates |= dated > tidy
+
+    def _count(self) -> bool:
+        """Whether it met spellings or dates that call for another count."""
+        self._prepare()
+        bounds = self._parameters("due", self._reading.today)
+        bounds |= self._parameters("later", self._through)
+        due, self.due_but_held, others = self._queries.sieve.run(self._reading.connection, bounds)
+        self.due = due - self.due_but_held
+        self.upcoming: Counter[date] = Counter()
+        self.upcoming_but_held = self._undated = 0
+        self._no_policy: Counter[str | None] = Counter()
+        learnt = False
+        untidy = self._queries.trigger.bound(UNTIDY)
+        for (name, day, is_held), records in others.items():
+            if day is None or day == untidy:
+                learnt |= self._learn(name)
+                if name in self._years:
+                    self._undated += records
+                    if day == untidy:
+                        self._form, learnt = "tidied", True
+                elif name not in self._permanent:
+                    self._no_policy[name] += records
+            elif is_held:
+                self.upcoming_but_held += records
+            else:
+                self.upcoming[self._due_on(name, day)] += records
+        return learnt
+
+    def _due_on(self, name: str, day: str | date) -> date:
+        return due_on(as_date(day), self._years_of(name), self._schedule.year_end)
+
+    def _bounds(self, day: date) -> list[date]:
+        """For each period, exactly the records with an earlier trigger are due by `day`."""
+        year_end = self._schedule.year_end
+        firsts = (first_trigger_due_after(day, years, year_end) for years in self._periods)
+        return [min(max(first, EARLIEST), LATEST) for first in firsts]
+
+    def _parameters(self, name: str, day: date) -> dict[str, object]:
+        return self._queries.parameters(name, self._bounds(day))
 
     @property
     def unscheduled(self) -> Unscheduled:
-        named = (name for name, _ in self._no_policy.most_common() if fold(name))
+        counts = self._no_policy
+        commonest = sorted(filter(fold, counts), key=lambda name: (-counts[name], str(name)))
         return Unscheduled(
-            total=self._no_policy.total() + self._undated,
-            no_policy=self._no_policy.total(),
+            total=counts.total() + self._undated,
+            no_policy=counts.total(),
             no_usable_date=self._undated,
-            types_without_policy=list(named)[:_MOST_TYPES_NAMED],
+            types_without_policy=commonest[:_MOST_TYPES_NAMED],
         )
 
-    @cached_property
-    def already_due(self) -> list[Condition]:
-        return self.falling_due(through=self._reading.today)
+    def most_overdue(self, page: Page, *, on_hold: bool) -> list[Row]:
+        """Within a type the oldest trigger is the most overdue, so SQL ranks and Python merges."""
+        reading, queries = self._reading, self._queries
+        total = self.due_but_held if on_hold else self.due
+        if page.offset >= total:
+            return []
+        # Any `page.end` due records bound the page's due dates, which spares SQL sorting the
+        # rest. At this size, about as many records are sampled as are left to sort.
+        size = max(isqrt(total * page.end), page.end)
+        values = {**self._parameters("due", reading.today), "size": size}
+        some = reading.connection.execute(sample(queries, on_hold), values).all()
+        latest = heapq.nsmallest(page.end, (self._due_on(name, day) for name, day, _ in some))[-1]
+        values = {**self._parameters("due", latest), "size": page.end}
+        ranked = oldest(queries, on_hold, reading.columns(reading.active))
+        first = heapq.nsmallest(
+            page.end,
+            reading.connection.execute(ranked, values),
+            key=lambda row: (self._due_on(row.document_type, row.day), row.rank, row.document_type),
+        )
+        return first[page.offset :]
 
-    def falling_due(
-        self, *, after: date | None = None, through: date | None = None
-    ) -> list[Condition]:
-        """Records that pass the filters and fall due in this time, whether held or not.
-
-        No record meets two of the conditions. Querying them one at a time is the quickest way.
-        """
-        types: dict[float, list[str]] = defaultdict(list)
-        for name in sorted(self._spellings):
-            if fold(name) in self._schedule.years:
-                types[self._schedule.years[fold(name)]].append(name)
-        if not types:
-            return [sa.false()]
-        groups = [self.type.in_(names) for names in types.values()]
-        starts = [self._bound(after, years) if after else EARLIEST for years in types]
-        ends = [self._bound(through, years) if through else LATEST for years in types]
-        trigger = self.trigger
-        real = [trigger.is_real] if self._has_malformed_dates else []
-        if self._indexed:
-            return [
-                sa.and_(group, trigger.since(start), trigger.before(end), *real)
-                for group, start, end in zip(groups, starts, ends, strict=True)
-            ]
-
-        def by_type(days: list[date]) -> Expression:
-            bounds = [trigger.bound(day) for day in days]
-            if len(self._spellings) > _FEW_TYPES:
-                return sa.case(*zip(groups, bounds, strict=True))
-            pairs = zip(types.values(), bounds, strict=True)
-            return sa.case({name: day for names, day in pairs for name in names}, value=self.type)
-
-        return [
-            sa.and_(
-                *self._filters,
-                # Redundant, but it turns many rows away with a single comparison.
-                trigger.before(max(ends)),
-                trigger.stored < by_type(ends),
-                trigger.stored >= by_type(starts) if after else trigger.since(EARLIEST),
-                *real,
-            )
-        ]
-
-    def _bound(self, day: date, years: float) -> date:
-        first = first_trigger_due_after(day, years, self._schedule.year_end)
-        return min(max(first, EARLIEST), LATEST)
+    def _falling_due(self, *, after: date | None = None, through: date | None = None) -> Condition:
+        """Records that pass the filters and fall due in this time, whether held or not."""
+        bound = self._queries.trigger.bound
+        ends = self._bounds(through) if through else [LATEST] * len(self._periods)
+        starts = list(map(bound, self._bounds(after))) if after else None
+        last = bound(max(ends, default=LATEST))
+        return self._queries.triggered(list(map(bound, ends)), last, starts)
 
     def having(self, status: Status) -> Condition:
         """The active records whose verdict has this status."""
         today, held = self._reading.today, self._reading.held
         free = sa.true() if held is None else ~held
-        kept = [name for name in self._spellings if fold(name) in self._schedule.permanent]
+        permanent = self._queries.type.in_(self._queries.permanent)
         match status:
             case "due":
-                return sa.and_(sa.or_(*self.already_due), free)
+                return sa.and_(self._falling_due(through=today), free)
             case "upcoming":
-                return sa.and_(sa.or_(*self.falling_due(after=today)), free)
+                return sa.and_(self._falling_due(after=today), free)
             case "held":
-                return sa.and_(sa.or_(*self.falling_due()), ~free)
+                return sa.and_(self._falling_due(), ~free)
             case "permanent":
-                return sa.and_(*self._filters, self.type.in_(kept))
+                return sa.and_(*self._filters, permanent)
             case "unscheduled":
-                scheduled = sa.or_(*self.falling_due(), self.type.in_(kept))
-                return sa.and_(*self._filters, not_true(scheduled))
+                return sa.and_(*self._filters, not_true(sa.or_(self._falling_due(), permanent)))
             case "archived":
                 return sa.false()

@@ -8,11 +8,14 @@ from typing import Any, TypeAlias
 import sqlalchemy as sa
 
 from index.errors import SheafError
-from serve.retention.dates import Condition, DateColumn, Expression, Form, in_postgres, in_sqlite
+from serve.retention.dates import Condition, Expression, in_postgres, in_sqlite
 
 # As strings, because SQLAlchemy 2.0 takes other type arguments than 2.1.
 Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
 Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
+
+LARGE_TABLE = 40_000
+"""From about this many rows, most share their type and date with another."""
 
 # SQLAlchemy's inspector asks far more, which on a new connection outlasts a small question.
 _SQLITE_COLUMNS = sa.text("SELECT name, type FROM pragma_table_xinfo(:name)")
@@ -35,11 +38,11 @@ _SQLITE_INDEX = sa.text(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Columns by their lower-case names."""
 
-    clause: sa.TableClause
+    clause: sa.TableClause | sa.Subquery
     columns: dict[str, Expression]
 
     def __getitem__(self, name: str) -> Expression:
@@ -48,11 +51,17 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return name.lower() in self.columns
 
+    @cached_property
+    def has_more_than(self) -> Query:
+        """True if the table has more rows than the parameter `rows`."""
+        return sa.select(sa.true()).select_from(self.clause).offset(sa.bindparam("rows")).limit(1)
+
 
 class Tables:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
         self._is_sqlite = connection.dialect.name == "sqlite"
+        self.dates = in_sqlite if self._is_sqlite else in_postgres
 
     def find(self, name: str) -> Table | None:
         question = _SQLITE_COLUMNS if self._is_sqlite else _POSTGRES_COLUMNS
@@ -73,27 +82,16 @@ class Tables:
         return table
 
     def needs_steering_to_index(self, table: Table, first: str, second: str) -> bool:
-        """Whether SQLite has an index on these columns. It uses one only for a plain range."""
+        """Whether SQLite has an index on these columns, and rows enough to repay using it."""
         if not self._is_sqlite:
             return False
         names = {"name": table.clause.name, "first": first, "second": second}
-        return self._connection.scalar(_SQLITE_INDEX, names) is not None
-
-    def dates(self, column: Expression, form: Form = "tidied") -> DateColumn:
-        return (in_sqlite if self._is_sqlite else in_postgres)(column, form)
-
-    def text(self, column: Expression) -> Expression:
-        """A column to compare with strings, though it be an enum, a UUID or a number."""
-        if isinstance(column.type, sa.Text):
-            return column
-        if isinstance(column.type, sa.Float):
-            # Importers turn a column of ids with blanks in it into 12.0.
-            column = sa.cast(column, sa.BigInteger)
-        return sa.cast(column, sa.Text)
+        ask = self._connection.scalar
+        return bool(ask(_SQLITE_INDEX, names) and ask(table.has_more_than, {"rows": LARGE_TABLE}))
 
     def folded(self, value: Expression) -> Expression:
         """Lower case in any script, with single spaces, and '' for null."""
-        text = sa.func.coalesce(self.text(value), "")
+        text = sa.func.coalesce(textual(value), "")
         if self._is_sqlite:
             # SQLite's own lower() knows only ASCII, but costs far less than a call into Python.
             is_plain = sa.and_(
@@ -112,6 +110,16 @@ class Tables:
         """Under the C locale, PostgreSQL's lower() too knows only ASCII, unless told to use ICU."""
         question = sa.select(sa.func.to_regcollation('"und-x-icu"').is_not(None))
         return bool(self._connection.scalar(question))
+
+
+def textual(column: Expression) -> Expression:
+    """A column to compare with strings, though it be an enum, a UUID or a number."""
+    if isinstance(column.type, sa.Text):
+        return column
+    if isinstance(column.type, sa.Float):
+        # Importers turn a column of ids with blanks in it into 12.0.
+        column = sa.cast(column, sa.BigInteger)
+    return sa.cast(column, sa.Text)
 
 
 def not_true(condition: Condition) -> Condition:

@@ -12,6 +12,12 @@ from serve.retention.paging import Page
 INDEX = "CREATE INDEX due ON active_records (document_type, joining_date)"
 
 
+@pytest.fixture(autouse=True)
+def _every_table_is_large(monkeypatch):
+    """So that an index, where a test makes one, is used."""
+    monkeypatch.setattr("serve.retention.tables.LARGE_TABLE", 0)
+
+
 def ids(records):
     return [record.record_id for record in records]
 
@@ -174,6 +180,39 @@ def test_a_change_to_a_table_shows_in_the_next_answer(records):
     records.retype("active_records", "joining_date DATE", "joining_date VARCHAR(20)")
     second = records.add("2010/01/01")
     assert ids(records.ask(candidates, Page()).candidates) == [second]
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_type_column_that_ignores_case_counts_every_spelling(sqlite_records, indexed):
+    records = sqlite_records
+    records.retype("active_records", "document_type TEXT", "document_type TEXT COLLATE NOCASE")
+    due = records.add("2010-01-01", "PAYSLIP")
+    records.add("2024-06-01", "payslip")
+    if indexed:
+        records.sql(INDEX)
+    assert ids(records.ask(candidates, Page()).candidates) == [due]
+    assert records.ask(forecast).total == 1
+
+
+def test_a_view_that_joins_tables_counts_each_of_its_rows_once(records):
+    for joined, kind in ("2010-01-01", "Payslip"), ("2024-06-01", "Payslip"), (None, "Memo"):
+        records.add(joined, kind)
+        records.add(joined, kind, "Closed")
+    records.sql(
+        "ALTER TABLE active_records RENAME TO files",
+        "CREATE TABLE copies AS SELECT 'Finance' AS office UNION ALL SELECT 'Finance'",
+        "CREATE VIEW active_records AS SELECT files.* FROM files CROSS JOIN copies "
+        "WHERE office = department",
+    )
+    answer = records.ask(forecast)
+    assert (answer.already_due, answer.total, answer.unscheduled.total) == (2, 2, 2)
+
+
+def test_a_change_of_policy_shows_in_the_next_answer(records):
+    records.add("2022-06-01", "Payslip")
+    assert records.ask(candidates, Page()).total == 1
+    records.sql("UPDATE retention_policy SET retention_years = 6 WHERE document_type = 'Payslip'")
+    assert (records.ask(candidates, Page()).total, records.ask(forecast, 24).total) == (0, 1)
 
 
 def test_an_empty_policy_makes_nothing_due(records):
