@@ -30,7 +30,11 @@ class Tesseract:
             )
         self._program = program
         listing = subprocess.run(
-            [program, "--list-langs"], stdin=subprocess.DEVNULL, capture_output=True, text=True
+            [program, "--list-langs"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
         )
         installed = set(listing.stdout.splitlines()[1:])
         self._finds_orientation = ORIENTATION_DATA in installed
