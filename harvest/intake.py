@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 
+from harvest.deposits.overtaken import Overtaken
 from harvest.errors import BlockedError, UnavailableError, UpstreamError
 from harvest.job import Job
 from harvest.source import Batch, Check, Source, Visibility
@@ -64,6 +65,11 @@ class Intake:
         self.unknown: dict[str, str] = {}
         """Why each of these ids could not be checked."""
         self._takedowns = Takedowns(job.mirror.private)
+        self._overtaken = (
+            Overtaken(job.mirror.private, job.catalogue.name)
+            if job.catalogue.kind == "invenio"
+            else None
+        )
         self._on_stored = on_stored
         self._announced: set[int] = set()
         self._any_aside = self.aside.count() > 0
@@ -98,6 +104,7 @@ class Intake:
                 items = [
                     self._without_renamed_takedowns(i, taken_down) if i.parts else i for i in items
                 ]
+            items = self._without_overtaken(items)
             numbers = writer.put(items, taken_down, self.read)
             writer.remove(self.holdings.full_ids(hidden))
             for order in orders:
@@ -128,6 +135,8 @@ class Intake:
             self._room()
         stamp = self.wanted.pop(upstream_id, "")
         self.checked.add(upstream_id)
+        if self._overtaken:
+            self._overtaken.catch_up(upstream_id)
         check = self.ask(upstream_id)
         if check.visibility is Visibility.UNKNOWN:
             self.unknown[upstream_id] = check.reason
@@ -196,6 +205,15 @@ class Intake:
         self.listed.add_all([number for number, _ in self.holdings.stamps(upstream_ids).values()])
         self.holdings.doubt(upstream_ids, time.time())
         self.checked.update(upstream_ids)
+
+    def _without_overtaken(self, items: Sequence[Item]) -> Sequence[Item]:
+        """What the deposit tools have just changed is left to a direct check."""
+        ids = (item.record.upstream_id for item in items)
+        if not (stale := self._overtaken and self._overtaken.among(ids)):
+            return items
+        self.wanted |= dict.fromkeys(stale, "")
+        self.checked -= stale
+        return [item for item in items if item.record.upstream_id not in stale]
 
     def _without_renamed_takedowns(self, item: Item, taken_down: set[str]) -> Item:
         """A component with no id of its own gets a new one when retitled, takedown or not."""

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from msgspec import json
 
-from harvest import sweep
+from harvest import rereading, sweep
+from harvest.copies import recheck_copies
 from harvest.errors import BadReplyError, BrokenPageError, PassingError, UnavailableError
 from harvest.files.step import harvest_files
 from harvest.formats import UnreadFormatError
@@ -16,7 +17,6 @@ from harvest.intake import Intake, LimitReachedError
 from harvest.job import Job, Report
 from harvest.locks import catalogue_lock
 from harvest.sources import source_class
-from harvest.texts import recheck_texts
 from index.errors import SheafError
 from index.mirror import DAY
 from index.store.catalogues import enrol, set_state
@@ -113,7 +113,7 @@ class _Run:
     def _plan(self) -> None:
         catalogue, state = self.job.catalogue, self.state
         asked = [catalogue.url, catalogue.kind, catalogue.format, sorted(catalogue.sets)]
-        scope = json.encode(asked).decode()
+        scope = json.encode([*asked, sorted(catalogue.hidden_fields)]).decode()
         if scope != state.scope or (self.job.full and state.reread_before is None):
             self._save(scope=scope, mark=None, resume=None, reread_before=self.started)
         if not (state.records or state.authorities):
@@ -131,7 +131,8 @@ class _Run:
             sweep.settle_absentees(intake, listing, state.records)
         sweep.read_wanted(intake)
         sweep.check_each(intake, self._due_for_recheck(intake))
-        recheck_texts(intake)
+        rereading.recheck_hidden_fields(intake)
+        recheck_copies(intake)
         intake.wanted |= dict.fromkeys(intake.holdings.unheld_authorities(), "")
         sweep.read_wanted(intake)
         self._report_unknown(intake)
@@ -165,16 +166,12 @@ class _Run:
         return walked if whole and not doubtful else None
 
     def _due_for_recheck(self, intake: Intake) -> list[str]:
-        days = self.job.catalogue.recheck_days
-        days = intake.source.recheck_days if days is None else days
-        moments = [self.state.reread_before, None if days is None else self.started - days * DAY]
-        before = max((moment for moment in moments if moment is not None), default=None)
-        due = (
-            []
-            if before is None or not self._held_before
-            else intake.holdings.checked_before(before)
-        )
-        return due + intake.holdings.doubted(before=self.started)
+        due = []
+        if self._held_before:
+            before = self.state.reread_before
+            due += intake.holdings.checked_before(before) if before else []
+            due += rereading.due_for_recheck(intake, self.started)
+        return list(dict.fromkeys(due + intake.holdings.doubted(before=self.started)))
 
     @property
     def _held_before(self) -> bool:

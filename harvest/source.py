@@ -108,6 +108,9 @@ class Source(Protocol):
     recheck_days: float | None = None
     """Where a listing cannot show every change, check each held item again this often."""
 
+    hides_fields: bool = False
+    """Whether a setting can take a field from every record's `details`, and move no stamp."""
+
     listing_proves_public: bool = False
     """Whether a set-aside item that is listed again, unchanged, may return without a check."""
 
@@ -135,6 +138,10 @@ class Source(Protocol):
         Whatever this leaves out is checked one by one.
         """
         return iter(())
+
+    def suspects(self) -> Sequence[str]:
+        """After the listing: ids that should not wait out `recheck_days`. A check decides."""
+        return ()
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
         """Ask for one item as a visitor. `held` is the mirror's copy, if it has one.

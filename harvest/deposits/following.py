@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from harvest.deposits.account import ACCEPT, Account
+from harvest.deposits.overtaken import Overtaken
 from harvest.deposits.repositories import Repositories
 from harvest.errors import UnavailableError
 from harvest.job import Job
@@ -51,6 +52,8 @@ def follow_now(repositories: Repositories, account: Account, upstream_id: str, *
 
     related = [each for each in dict.fromkeys(others) if each and each != upstream_id]
     try:
+        for each in (*related, upstream_id):
+            Overtaken(account.mirror.private, account.name).announce(each)
         with repositories.client(account.name) as visitor:
             job = Job(account.mirror, visitor.catalogue, repositories.harvesting, visitor)
             seen = recheck(job, [*related, upstream_id])[upstream_id]

@@ -73,8 +73,23 @@ def read_dim(payload: Element, upstream_id: str, base_url: str) -> list[Record]:
 
 def dim_fields(dim: Element) -> Iterator[tuple[str, str]]:
     for field in select(dim, "field"):
-        parts = (field.get("mdschema"), field.get("element"), field.get("qualifier"))
-        yield ".".join(filter(None, parts)), text_of(field)
+        yield field_name(field), text_of(field)
+
+
+def field_name(field: Element) -> str:
+    """The qualified name of a `field` in dim or xoai, such as `dc.date.issued`."""
+    if field.get("mdschema"):
+        return ".".join(filter(None, map(field.get, ("mdschema", "element", "qualifier"))))
+    # The nearest element is the language.
+    path = [each.get("name", "") for each in field.iterancestors(f"{{{XOAI}}}element")]
+    return ".".join(path[:0:-1])
+
+
+def blank_fields(payload: Element, names: Collection[str]) -> None:
+    """Empty these fields in any dim or xoai within a payload. Other formats do not name theirs."""
+    for field in payload.iter(f"{{{DIM}}}field", f"{{{XOAI}}}field"):
+        if field_name(field) in names:
+            field.text = ""
 
 
 def read_xoai(payload: Element, upstream_id: str, base_url: str) -> list[Record]:

@@ -2,8 +2,12 @@
 
 from harvest.sources.json_api import dig, objects_at, text_at
 
-CLOSING_LABELS = frozenset({"tk_s", "tk_co", "tk_wr", "tk_mr"})
-"""Secret or sacred, community use only, women restricted and men restricted."""
+CLOSING_LABELS = {
+    "tk_s": "TK Secret/Sacred",
+    "tk_co": "TK Community Use Only",
+    "tk_wr": "TK Women Restricted",
+    "tk_mr": "TK Men Restricted",
+}
 COPYING_ACTS = ("render", "disseminate", "use")
 
 

@@ -1,9 +1,10 @@
 """What a harvest asks the store about one catalogue, to compare it with a listing."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from msgspec import structs
-from sqlalchemy import ColumnElement, exists, select, update
+from msgspec import Struct, json, structs
+from sqlalchemy import ColumnElement, Select, exists, select, true, update
 
 from index.files.links import listed_by
 from index.records import Item, Record, record_id, split_id
@@ -13,6 +14,10 @@ from index.store.tables import authority_links, entries
 
 _STAMPS = "SELECT id, number, stamp FROM entries WHERE id IN"
 _IS_ITEM = entries.c.stamp.is_not(None)
+
+
+class _Detailed(Struct):
+    details: list[tuple[str, str]] = []
 
 
 class Holdings:
@@ -65,6 +70,26 @@ class Holdings:
     def checked_before(self, moment: float) -> list[str]:
         return self._ids(entries.c.verified_at < moment)
 
+    def longest_unchecked(self, count: int) -> list[str]:
+        return self._ids(true(), count) if count else []
+
+    def check_times(self) -> list[float]:
+        """When each item was last read, earliest first."""
+        with self._database.reading() as connection:
+            return list(connection.scalars(self._oldest_first(entries.c.verified_at)))
+
+    def detail_labels(self) -> Iterator[tuple[str, int, set[str]]]:
+        """Each record's id, number and the labels of its details, longest unchecked first."""
+        query = self._oldest_first(entries.c.number).where(entries.c.entity == "record")
+        bodies = select(entries.c.number, entries.c.id, entries.c.body)
+        with self._database.reading() as connection:
+            for chunk in chunks(list(connection.scalars(query))):
+                rows = connection.execute(bodies.where(entries.c.number.in_(chunk)))
+                by_number = {row.number: row for row in rows}
+                for row in filter(None, map(by_number.get, chunk)):
+                    details = json.decode(row.body, type=_Detailed).details
+                    yield split_id(row.id)[1], row.number, {label for label, _ in details}
+
     def doubted(self, before: float) -> list[str]:
         """Items whose checks have had no clear answer since before this moment."""
         query = select(entries.c.id).where(entries.c.doubted_at < before, _IS_ITEM)
@@ -116,8 +141,11 @@ class Holdings:
             if (identifier := self._prefix + record.upstream_id) not in unplaced
         ], numbers
 
-    def _ids(self, condition: ColumnElement[bool]) -> list[str]:
-        query = select(entries.c.id).where(in_catalogue(self._catalogue), _IS_ITEM, condition)
+    def _ids(self, condition: ColumnElement[bool], limit: int | None = None) -> list[str]:
+        query = self._oldest_first(entries.c.id).where(condition).limit(limit)
         with self._database.reading() as connection:
-            oldest_first = connection.scalars(query.order_by(entries.c.verified_at))
-            return [split_id(identifier)[1] for identifier in oldest_first]
+            return [split_id(identifier)[1] for identifier in connection.scalars(query)]
+
+    def _oldest_first(self, column: ColumnElement[Any]) -> Select[Any]:
+        items = select(column).where(in_catalogue(self._catalogue), _IS_ITEM)
+        return items.order_by(entries.c.verified_at, entries.c.number)

@@ -278,6 +278,8 @@ class FakeAtom(FakeServer):
         return f"oai:town.example:_{[*record.ancestors(), record][0].id}"
 
     def list_records(self, query):
+        if query.get("set") not in (None, *map(self.set_of, self.records)):
+            return '<error code="badArgument">The requested OAI set is not known</error>'
         chosen = [
             record
             for record in self.listed()

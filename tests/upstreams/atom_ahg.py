@@ -35,6 +35,8 @@ class FakeAhg(FakeAtom):
     hides_everything: bool = False
     """What the API does when it cannot evaluate its rules."""
     public_masters: bool = False
+    gives_rights: bool = True
+    """Older versions show Labels on the page alone."""
 
     def is_listed(self, record):
         return not (record.draft or record.extra.get("restriction"))
@@ -99,6 +101,7 @@ class FakeAhg(FakeAtom):
 
     def describe(self, role, record):
         """Every field and every note, whatever the site hides from visitors."""
+        rights = record.extra.get("rights", {"rules": [], "labels": []})
         notes = {"General note": record.note, "Archivist's note": record.archivist_note}
         return self.row(record) | {
             "identifier": record.identifier,
@@ -120,7 +123,7 @@ class FakeAhg(FakeAtom):
             "hierarchy": [self.row(a) for a in record.ancestors() if self.reads(role, a)],
             "digital_objects": [self.digital_object(record)] if record.file else [],
             "provenance": record.extra.get("provenance"),
-            "rights": record.extra.get("rights", {"rules": [], "labels": []}),
+            **({"rights": rights} if self.gives_rights else {}),
         }
 
     def digital_object(self, record):
@@ -186,9 +189,11 @@ class FakeHeratio(FakeAhg):
         rows = [self.row(record) for record in self.records if self.reads(role, record)]
         if parent := query.get("parent"):
             rows = [row for row in rows if row["parent_id"] == int(parent)]
-        if query.get("sort") == "identifier":
-            rows.sort(key=lambda row: row["identifier"])
+        if query.get("sort") in ("identifier", "title"):
+            rows.sort(key=lambda row: row[query["sort"]])
         elif self.bare_lists or not parent:
+            # The database may order rows of the same second differently for each page.
+            rows = rows[::-1] if int(query.get("skip", 0)) or "page" in query else rows
             rows.sort(key=lambda row: row["updated_at"], reverse=True)
         limit, meta = min(int(query["limit"]), 100), {"total": len(rows)}
         if self.bare_lists:

@@ -109,6 +109,9 @@ def description(site, record, *, signed_in=False):
     aid = '<div class="findingAidLink"><a href="/downloads/aid.pdf">aid.pdf</a></div>'
     fields.append(f'<div class="field"><h3>Generated finding aid</h3>{aid}</div>')
     content = f'{_digital_object(site, record)}<section id="area">{"".join(fields)}</section>'
+    labels = record.extra.get("rights", {}).get("labels", ())
+    names = "".join(field("TK Label", each.get("label", "")) for each in labels)
+    content += f'<section id="accessionArea">{names}</section>'
     if signed_in:
         content += '<div class="section" id="rightsArea"></div>'
     crumbs = [f'<li class="breadcrumb-item">{link(site, a.slug, a.title)}</li>' for a in ancestors]

@@ -3,6 +3,7 @@
 The refusals, the sign-in pages and the tombstone are invented after DSpace's templates.
 """
 
+import gzip
 from datetime import UTC, datetime
 from html import escape
 from urllib.parse import quote, unquote
@@ -38,6 +39,19 @@ class FakeLegacyDSpace(FakeOai):
         """Or `chooser`, or the address of another site."""
         self.full_view = True
         self.marks_closed_files = True
+        self.sitemap = None
+
+    def generate_sitemap(self):
+        """Run `dspace generate-sitemaps`, which reads the database and checks no rights."""
+        things = self.content.things.values()
+        self.sitemap = [
+            each.handle for each in things if each.state not in ("deleted", "withdrawn")
+        ]
+
+    def answer_sitemap(self, query):
+        paths = [f"handle/{each}" for each in self.sitemap] if query else ["sitemap?map=0"]
+        places = "".join(f"<url><loc>http://localhost:8080/{path}</loc></url>" for path in paths)
+        return Response(gzip.compress(f"<urlset>{places}</urlset>".encode()))
 
     def reindex(self, *things, clean=False):
         """Run `dspace oai import`. Before 6.3 it announces withdrawals and nothing else."""
@@ -118,6 +132,8 @@ class FakeLegacyDSpace(FakeOai):
         match unquote(request.path.removeprefix(self.path)).strip("/").split("/"):
             case [""] | ["browse"] | ["community-list"]:
                 return self.layout("Town Library")
+            case ["sitemap"] if self.sitemap:
+                return self.answer_sitemap(request.query)
             case ["password-login" | "login"] | ["handle", _, _, "restricted-resource"]:
                 return self.layout("Log In", '<form id="loginform">captcha</form>')
             case ["handle", prefix, number]:

@@ -24,3 +24,9 @@ def children(sheaf, upstream_id):
 
 def traces(sheaf, word):
     return word.lower().encode() in sheaf.public_bytes().lower()
+
+
+def let_days_pass(sheaf, days):
+    """As far as rechecks can tell."""
+    with sheaf.mirror.database.writing() as connection:
+        connection.exec_driver_sql(f"UPDATE entries SET verified_at = verified_at - {days * 86400}")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from itertools import chain
 
 from lxml import etree
 
@@ -14,13 +15,14 @@ from harvest.sources.atom.pages import Page, line, slug_in, slug_of
 from harvest.sources.atom.rest import ROWS_A_PAGE, Rows, rest_pages
 from harvest.sources.atom.site import ENGLISH, WINDOW, Site
 from harvest.sources.fingerprints import fingerprint
-from harvest.sources.oai.endpoint import Endpoint
+from harvest.sources.oai.endpoint import Endpoint, OaiError
 from harvest.sources.oai.lists import Header, moment_of, pages, written
 from harvest.xml import parse_xml
 
 OVERLAP = timedelta(days=1)
 PAST_WINDOW = "Listings that ran past AtoM's browse window, and may lack children of drafts"
 FROM_SITEMAP = "Listings taken from the sitemap, which may lack records that are newer than it"
+UNKNOWN_SET = "Sets whose top-level record is deleted"
 _IDENTIFIER = "{http://purl.org/dc/elements/1.1/}identifier"
 
 
@@ -42,7 +44,16 @@ def oai_batches(site: Site, sets: Sequence[str] = (), since: str | None = None) 
     mark = None
     for spec in sets or [""]:
         met: set[str] = set()
-        for page in pages(endpoint, "ListRecords", arguments | ({"set": spec} if spec else {})):
+        listed = pages(endpoint, "ListRecords", arguments | ({"set": spec} if spec else {}))
+        try:
+            first = next(listed)
+        except OaiError as error:
+            if not spec or error.code != "badArgument":
+                raise
+            # Not `noRecordsMatch`, as other servers say. Its records are then asked for singly.
+            yield Batch(notes=[UNKNOWN_SET])
+            continue
+        for page in chain([first], listed):
             mark = mark or page.date or None
             batch = Batch(mark=mark)
             for header in page.headers:

@@ -7,7 +7,7 @@ from harvest.client import Client
 from harvest.errors import BlockedError
 from harvest.source import Batch, Check, Found, Source
 from harvest.sources.atom.detection import find_site
-from harvest.sources.atom.listing import batches_without_oai, oai_batches, oai_name
+from harvest.sources.atom.listing import UNKNOWN_SET, batches_without_oai, oai_batches, oai_name
 from harvest.sources.atom.records import is_signed_in, read_authority, read_description
 from harvest.sources.atom.site import Site
 from harvest.sources.siblings import Siblings
@@ -23,7 +23,8 @@ SETS_NEED_OAI = "Sets need AtoM's OAI-PMH, which this site does not offer. Leave
 
 class AtomSource(Source):
     recheck_days: float | None = 7
-    """A field that is newly hidden from visitors shows only on the page."""
+    """A changed access rule or a renamed term can show on the page alone."""
+    hides_fields = True
 
     def __init__(self, catalogue: Catalogue, client: Client) -> None:
         self.catalogue = catalogue
@@ -38,6 +39,12 @@ class AtomSource(Source):
         site, name = found
         listed_as = oai_name(site)
         if listed_as is not None:
+            for spec in wanted.sets:
+                if UNKNOWN_SET in next(oai_batches(site, [spec])).notes:
+                    raise UsageError(
+                        f"This AtoM has no set {spec!r}. Give the OAI identifier of a top-level "
+                        f"record, as listed at {site.base}/;oai?verb=ListSets"
+                    )
             return Found(site.base, name or listed_as, "AtoM, with OAI-PMH")
         if wanted.sets:
             raise UsageError(SETS_NEED_OAI)

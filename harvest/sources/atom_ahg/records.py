@@ -15,7 +15,7 @@ from harvest.markup import plain_text
 from harvest.sources.atom.pages import Page
 from harvest.sources.atom.records import ENTITIES
 from harvest.sources.json_api import Json, dig, objects_at, text_at
-from harvest.sources.rights_labels import forbids_copies, rights_texts
+from harvest.sources.rights_labels import CLOSING_LABELS, forbids_copies, rights_texts
 from index.records import AuthorityLink, FileLink, Record
 
 _DETAILS = {
@@ -58,6 +58,10 @@ class Shown:
         visible = page.tree.clone()
         visible.strip_tags(["script", "style", "template"])
         self._text = _letters(visible.body.text() if visible.body else "")
+
+    @property
+    def names_closing_label(self) -> bool:
+        return any(_letters(name) in self._text for name in CLOSING_LABELS.values())
 
     def text(self, value: str) -> str:
         """The value as plain text if the page has it anywhere, or else nothing."""
@@ -202,7 +206,8 @@ def _files(
     data: Json, shown: Shown, page_url: str, opens: Callable[[str], bool]
 ) -> tuple[list[FileLink], set[str]]:
     """Only addresses that the API gives and a visitor confirms. A master's is never guessed."""
-    withheld = forbids_copies(data.get("rights"))
+    # Older versions of the API give no rights, though the page shows the Labels.
+    withheld = forbids_copies(data["rights"]) if "rights" in data else shown.names_closing_label
 
     def is_public(path: str) -> bool:
         if not path or shown.warns:

@@ -15,7 +15,7 @@ from harvest.sources.atom.listing import oai_batches, oai_name
 from harvest.sources.atom.pages import Page
 from harvest.sources.atom.site import Site
 from harvest.sources.atom.source import WITHOUT_OAI
-from harvest.sources.atom_ahg.api import Api
+from harvest.sources.atom_ahg.api import Api, Rows
 from harvest.sources.atom_ahg.records import Shown, read_authority, read_description
 from harvest.sources.fingerprints import fingerprint
 from harvest.sources.json_api import Json, object_in, text_at
@@ -29,12 +29,14 @@ SAMPLE = 40
 OVERSEES = "reads records that a visitor cannot open"
 NO_SETS = "This platform is harvested whole. Leave the set out."
 _ROUTES = ROUTES | {"oai", "museum", "dam"}
+_HERATIO_ORDERS: list[dict[str, str]] = [{}, {"sort": "title"}, {"sort": "identifier"}]
 _NO_RECORD = "The catalogue answered with a page that shows no record"
 
 
 class AhgSource(Source):
     recheck_days: float | None = 7
-    """Embargoes on files, redactions and hidden fields show in no listing."""
+    """Redactions and embargoes on files show in no listing."""
+    hides_fields = True
 
     def __init__(self, catalogue: Catalogue, client: Client) -> None:
         self.catalogue = catalogue
@@ -87,7 +89,7 @@ class AhgSource(Source):
             linked = not self.is_heratio or text_at(row, "parent_id") in ids
             return text_at(row, "slug"), fingerprint(row, dated.get(text_at(row, "slug")), linked)
 
-        for page in self.api.rows():
+        for page in self._all_rows():
             shrank = total is not None and page.total < total
             total = page.total
             ids.update(text_at(row, "id") for row in page.rows)
@@ -133,13 +135,24 @@ class AhgSource(Source):
         self._ids |= {upstream_id: text_at(data, "id"), record.parent: text_at(data, "parent_id")}
         return self.siblings.place(record, held)
 
-    def confirms_text(self, held: Record) -> bool:
+    def confirms_copies(self, held: Record) -> bool:
         """By the page and the files themselves, which cost no quota."""
         page = self.site.visit(held.upstream_id)
-        files = [file.url for file in held.files if not file.restricted]
-        return bool(page and files and not Shown(page).warns) and all(
-            map(self.site.opens_file, files)
-        )
+        if page is None or (shown := Shown(page)).warns or shown.names_closing_label:
+            return False
+        urls = [file.url for file in held.files]
+        return not held.text or (bool(urls) and all(map(self.site.opens_file, urls)))
+
+    def _all_rows(self) -> Iterator[Rows]:
+        """Heratio's orders have no tie-breaker, so pages can overlap. Another order helps."""
+        met: set[str] = set()
+        for order in _HERATIO_ORDERS if self.is_heratio else [{}]:
+            for page in self.api.rows(**order):
+                fresh = [row for row in page.rows if text_at(row, "slug") not in met]
+                met.update(text_at(row, "slug") for row in fresh)
+                yield Rows(fresh, page.total)
+            if len(met) >= page.total:
+                return
 
     def _check_authority(self, upstream_id: str, page: Page) -> Check:
         if (data := self.api.authority(upstream_id)) is None:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from harvest.client import Client
 from harvest.errors import BadReplyError
+from harvest.headway import Headway
 from harvest.reply import Reply
 from harvest.sources.json_api import (
     UUID,
@@ -142,10 +143,14 @@ class Api:
     def every(self, path: str, relation: str, query: Query) -> Iterator[Json]:
         """All pages of a list. Nothing if it is closed."""
         number, pages = 0, 1
+        seen: set[str] = set()
+        headway = Headway(self.client.settings)
         while number < pages:
             paging = [("size", str(PAGE_SIZE)), ("page", str(number))]
             found = self.optional(path, query + paging)
-            yield from (objects := objects_at(found, "_embedded", relation))
+            objects = objects_at(found, "_embedded", relation)
+            headway.note(_count_new(objects, seen), _count(found, "totalElements"))
+            yield from objects
             number, pages = number + 1, _count(found, "totalPages") if objects else 0
 
     def embedded(self, owner: Json, relation: str, query: Query) -> list[Json]:
@@ -163,6 +168,7 @@ class Api:
         """Walk the items that discovery lists. Its pages are offsets into a list that moves."""
         seen: set[str] = set()
         first_total, start = None, offset
+        headway = Headway(self.client.settings)
         while True:
             number = offset // self._size
             result, mark = self._results(query, number)
@@ -180,8 +186,10 @@ class Api:
             objects = [
                 o for e in entries if isinstance(o := dig(e, "_embedded", "indexableObject"), dict)
             ]
-            repeated = any(text_at(each, "uuid") in seen for each in objects)
-            seen.update(text_at(each, "uuid") for each in objects)
+            new = _count_new(objects, seen)
+            repeated = new < len(objects)
+            # An item that closed since it was indexed is an entry with nothing in it.
+            headway.note(new + len(entries) - len(objects), total)
             first_total = total if first_total is None else first_total
             ended = not entries or offset >= total
             gap = None
@@ -221,6 +229,12 @@ def is_root(found: Json | None) -> bool:
 
 def _embeds(kind: str) -> Query:
     return ITEM_EMBEDS if kind == "item" else PARENT_EMBED
+
+
+def _count_new(objects: list[Json], seen: set[str]) -> int:
+    before = len(seen)
+    seen.update(text_at(each, "uuid") for each in objects)
+    return len(seen) - before
 
 
 def _count(page: object, name: str) -> int:

@@ -110,6 +110,9 @@ class DSpaceSource(Source):
         return Check.public(Item(group))
 
     def _item(self, item: Json) -> Item:
+        if isinstance(metadata := item.get("metadata"), dict):
+            for name in self.catalogue.hidden_fields:
+                metadata.pop(name, None)
         collections = _collections(item, self.api)
         if self.catalogue.sets:
             collections = [name for name in collections if name in self._inside]

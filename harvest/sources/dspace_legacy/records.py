@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harvest.formats.dspace import DIM, XOAI, dspace_record, read_xoai
+from harvest.formats.dspace import DIM, XOAI, dspace_record, field_name, read_xoai
 from harvest.formats.dublin_core import OAI_DC
 from harvest.sources.dspace.handles import handle_page, order_of_deposit
 from harvest.sources.dspace.records import keyed_authority
@@ -48,7 +48,9 @@ def listed_before(page: VisitorPage, held: Record) -> Listed | None:
     return None
 
 
-def read_item(page: VisitorPage, handle: str, site: str, listed: Listed) -> Record:
+def read_item(
+    page: VisitorPage, handle: str, site: str, listed: Listed, hidden_fields: Sequence[str] = ()
+) -> Record:
     # A theme can lack the full view, and OAI-PMH can carry fields that the site hides.
     fields = page.fields() or [(name, text) for name, text in listed.fields if page.shows(text)]
     known = {file_key(file.url): file for file in listed.files}
@@ -58,7 +60,7 @@ def read_item(page: VisitorPage, handle: str, site: str, listed: Listed) -> Reco
         else file
         for file in page.files(handle)
     ]
-    record = dspace_record(fields, handle, site, files=files)
+    record = dspace_record(fields, handle, site, files=files, hidden_fields=hidden_fields)
     record.url = handle_page(site, handle)
     record.position = order_of_deposit(handle)
     names = {*record.creators, *record.contributors}
@@ -71,16 +73,15 @@ def _values(payload: Element) -> Iterator[Value]:
         for field in payload.iterchildren("{*}*"):
             yield Value(f"dc.{str(field.tag).rpartition('}')[2]}", field.text or "")
     for field in payload.iter(f"{{{DIM}}}field"):
-        name = ".".join(filter(None, map(field.get, ("mdschema", "element", "qualifier"))))
-        yield Value(name, field.text or "", field.get("authority", ""), field.get("confidence", ""))
+        keyed = (field.get("authority", ""), field.get("confidence", ""))
+        yield Value(field_name(field), field.text or "", *keyed)
     for field in payload.iter(f"{{{XOAI}}}field"):
         if field.get("name") == "value":
-            # The nearest element is the language. A value's authority and confidence follow it.
-            path = [each.get("name", "") for each in field.iterancestors(f"{{{XOAI}}}element")]
+            # A value's authority and confidence follow it.
             following = {}
             for sibling in field.itersiblings(f"{{{XOAI}}}field"):
                 if sibling.get("name") == "value":
                     break
                 following[sibling.get("name")] = sibling.text or ""
             keyed = (following.get("authority", ""), following.get("confidence", ""))
-            yield Value(".".join(path[:0:-1]), field.text or "", *keyed)
+            yield Value(field_name(field), field.text or "", *keyed)

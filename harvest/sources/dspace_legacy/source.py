@@ -1,7 +1,7 @@
 """OAI-PMH nominates, from an index that lags and leaks. The visitor's page decides."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
@@ -21,6 +21,7 @@ from harvest.sources.dspace_legacy.detection import (
 )
 from harvest.sources.dspace_legacy.pages import VisitorPage, is_sign_in
 from harvest.sources.dspace_legacy.records import Listed, listed_before, listed_in, read_item
+from harvest.sources.dspace_legacy.sitemap import unmapped
 from harvest.sources.oai.endpoint import OaiError
 from harvest.sources.oai.lists import Header, Page, headers_of, moment_of, pages, written
 from harvest.sources.oai.repository import set_names
@@ -108,6 +109,13 @@ class LegacyDSpaceSource(Source):
                 # Go on only while that is cheaper than a GetRecord for each.
                 if left <= 0 or (page.size or 0) - page.count > left * len(page.headers):
                     return
+
+    def suspects(self) -> Sequence[str]:
+        """OAI-PMH goes on listing a deleted item and a closed collection."""
+        if not self._listed_all:
+            return ()
+        groups = [handle for handle in self._groups if handle in self._listed]
+        return groups + unmapped(self.client, self.site, self._listed.difference(groups))
 
     def check(self, upstream_id: str, held: Record | None) -> Check:
         if upstream_id in self._groups or (held and held.level):
@@ -224,7 +232,7 @@ class LegacyDSpaceSource(Source):
         return page, page.item_visibility(handle) if page else Visibility.HIDDEN
 
     def _item(self, page: VisitorPage, handle: str, stamp: str, listed: Listed) -> Item:
-        record = read_item(page, handle, self.site, listed)
+        record = read_item(page, handle, self.site, listed, self.catalogue.hidden_fields)
         collections = [
             other
             for other in [page.parent(handle), *page.collections(), self._parents.get(handle, "")]

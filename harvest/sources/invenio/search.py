@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from harvest.client import Client
 from harvest.errors import BadReplyError
+from harvest.headway import Headway
 from harvest.reply import Reply
 from harvest.sources.json_api import Json, dig, document, mark_of, objects_at, text_at
 
@@ -67,10 +68,12 @@ class Search:
             if 0 < (flagged := fetch(flag, bound, 1, size="1").total) < first.total:
                 # Only the last part can save its progress, so that is the larger one.
                 parts = [flag, f"NOT {flag}"][:: 1 if flagged < first.total / 2 else -1]
+        headway = Headway(self.client.settings)
         for part in parts:
             opening = fetch(part, bound, 1) if part else first
             for hits, reached in self._in_order(url, field, bound, opening, partial(fetch, part)):
                 count += len(hits)
+                headway.note(len(hits), first.total)
                 yield Page(hits, reached if part == parts[-1] else bound, first.total, first.mark)
         # A query that the server cannot parse has no hits, which must not pass for the end.
         if count < first.total:

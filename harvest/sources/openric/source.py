@@ -30,7 +30,7 @@ _ROUTES = frozenset({"api", "record", "agent", "id", "informationobject", "actor
 
 class OpenRicSource(Source):
     recheck_days: float | None = 7
-    """Rights on files start and end by date, and authorities are listed by name alone."""
+    """Authorities are listed by name alone, and a file that opens by date shows in no list."""
 
     def __init__(self, catalogue: Catalogue, client: Client) -> None:
         self.catalogue = catalogue
@@ -123,10 +123,11 @@ class OpenRicSource(Source):
             return Check.hidden()
         return Check.public(Item(records.read_authority(described, upstream_id, self.directory)))
 
-    def confirms_text(self, held: Record) -> bool:
+    def confirms_copies(self, held: Record) -> bool:
         now = Record(held.upstream_id, held.title, held.url)
         records.add_files(now, self.api.files(held.upstream_id) or {}, self.site)
-        return now.text == held.text
+        still_open = {file.url for file in now.files if not file.restricted}
+        return now.text == held.text and still_open.issuperset(file.url for file in held.files)
 
     @cached_property
     def directory(self) -> Directory:

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -33,6 +34,30 @@ def test_the_mirror_follows_a_publication_a_withdrawal_and_a_return(sheaf, inven
     assert b"amphire" not in sheaf.public_bytes()
     confirmed(admin, "restore_record", id=record)
     assert record in sheaf.held()
+
+
+@pytest.mark.parametrize("order", ["updated-asc", "oldest"])
+def test_a_harvest_under_way_does_not_bring_back_what_is_withdrawn(
+    sheaf, invenio, ana, admin, order
+):
+    sheaf("harvest")
+    record = ana.published(title="Samphire beds")
+    invenio.records[record.removeprefix("town:")].updated = datetime.now(UTC)
+
+    def answer_then_withdraw(request):
+        page = invenio.answer(request)
+        confirmed(admin, "delete_record", id=record)
+        return page
+
+    def is_listing(request):
+        return request.path == "/api/records" and request.query.get("sort") == order
+
+    invenio.fail(is_listing, answer_then_withdraw, times=1)
+    sheaf.configure(sweep_every=7 if order == "updated-asc" else 0)
+    sheaf("harvest")
+    assert not invenio.faults[0].times
+    assert record not in sheaf.held()
+    assert b"amphire" not in sheaf.public_bytes()
 
 
 def test_the_mirror_follows_a_withdrawal_whose_answer_was_lost(sheaf, invenio, ana, admin):

@@ -3,7 +3,7 @@ import pytest
 from tests.render.pdfs import text_pdf
 from tests.upstreams import atom_pages
 from tests.upstreams.atom import FakeAtom, File
-from tests.upstreams.mirrored import children, harvest, held, record, traces
+from tests.upstreams.mirrored import children, harvest, held, let_days_pass, record, traces
 from tests.upstreams.server import Response
 
 
@@ -102,14 +102,54 @@ def test_a_renamed_creator_is_noticed_without_a_datestamp(sheaf, atom):
     assert not traces(sheaf, "quagga")
 
 
-def test_a_newly_hidden_field_leaves_at_the_recheck(sheaf, atom):
-    atom.publish("Deed", acquisition="Gift of Quagga")
-    harvest(sheaf, atom.url)
-    assert traces(sheaf, "quagga")
-    atom.hidden_elements.add("acquisition")
-    sheaf.configure(recheck_days=0)
+def reread_on_a_night(sheaf, atom):
+    atom.requests.clear()
     harvest(sheaf)
+    return [record for record in atom.records if atom.opened(record)]
+
+
+def test_a_field_hidden_across_the_site_leaves_at_the_next_harvest(sheaf, atom):
+    gifts = atom.fill(12, acquisition="Gift of Quagga", extent="1 volume")
+    atom.fill(12, extent="2 volumes")
+    harvest(sheaf, atom.url)
+    assert len(reread_on_a_night(sheaf, atom)) == 1
+    atom.hidden_elements.add("acquisition")
+    reread = reread_on_a_night(sheaf, atom)
     assert not traces(sheaf, "quagga")
+    assert len(set(reread) - set(gifts)) <= 1
+
+
+def test_a_field_emptied_on_one_record_does_not_have_all_reread(sheaf, atom):
+    first, *_ = atom.fill(20, acquisition="Gift")
+    harvest(sheaf, atom.url)
+    first.acquisition = ""
+    assert len(reread_on_a_night(sheaf, atom)) == 7
+
+
+def test_rechecks_are_spread_over_the_week_and_reach_every_record(sheaf, atom):
+    atom.fill(28)
+    harvest(sheaf, atom.url)
+    nights = []
+    for _ in range(14):
+        let_days_pass(sheaf, 1)
+        nights.append(reread_on_a_night(sheaf, atom))
+    assert max(map(len, nights)) <= 5
+    for start in range(8):
+        assert set().union(*nights[start : start + 7]) == set(atom.records)
+
+
+def test_deleting_the_chosen_fonds_empties_the_mirror(sheaf, atom):
+    fonds = atom.publish("Fonds")
+    atom.publish("Deed", parent=fonds)
+    harvest(sheaf, atom.url, "--set", atom.set_of(fonds))
+    atom.records.clear()
+    atom.publish("Other fonds")
+    assert "deleted" in harvest(sheaf)["notes"][0]
+    assert held(sheaf) == set()
+
+
+def test_an_unknown_set_is_refused(sheaf, atom):
+    assert "no set 'x'" in sheaf("add", atom.url, "--set", "x", "--rate", "0", code=2).stderr
 
 
 def test_an_inserted_child_moves_its_siblings_without_rereading_them(sheaf, atom):

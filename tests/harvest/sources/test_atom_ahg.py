@@ -209,6 +209,35 @@ def test_a_closed_file_and_its_text_are_never_fetched(sheaf, ahg, closed_by):
     assert not any("/uploads/" in r.path or "/text" in r.path for r in ahg.requests)
 
 
+@pytest.mark.parametrize("gives_rights", [True, False])
+def test_a_file_that_gains_a_closing_label_leaves_at_the_next_harvest(sheaf, ahg, gives_rights):
+    ahg.public_masters, ahg.gives_rights = True, gives_rights
+    song = ahg.publish("Song", pdf=text_pdf(["Quagga"]))
+    harvest(sheaf, ahg.url, *KEY)
+    harvest(sheaf)
+    assert sheaf.mcp("search_pages", query="quagga")["total"] == len(reads_of(ahg)) == 1
+    song.extra["rights"] = {"labels": [{"code": "tk_s", "label": "TK Secret / Sacred"}]}
+    harvest(sheaf)
+    assert not traces(sheaf, "quagga")
+    assert not list(sheaf.home.rglob("*.pdf"))
+
+
+def test_a_field_hidden_across_the_site_leaves_at_the_next_harvest(sheaf, ahg):
+    ahg.fill(3, acquisition="Gift of Quagga")
+    harvest(sheaf, ahg.url, *KEY)
+    assert traces(sheaf, "quagga")
+    ahg.hidden_elements.add("acquisition")
+    harvest(sheaf)
+    assert not traces(sheaf, "quagga")
+
+
+def test_heratio_is_read_whole_though_its_pages_overlap(sheaf):
+    with FakeHeratio() as heratio:
+        for imported in heratio.fill(105):
+            imported.updated = "2026-01-01T00:00:00Z"
+        assert harvest(sheaf, heratio.url, *KEY)["records"] == 105
+
+
 def test_a_used_up_quota_stops_the_run_and_the_next_carries_on(sheaf, ahg):
     ahg.fill(30)
     sheaf.add(ahg.url, *KEY)

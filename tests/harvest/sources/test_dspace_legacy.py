@@ -196,6 +196,22 @@ def test_large_library_spreads_its_rechecks_and_reads_edits_in_bulk(sheaf, libra
     assert not library.asked("GetRecord")
 
 
+def test_large_library_learns_of_a_deletion_from_the_sitemap(sheaf, library, monkeypatch):
+    monkeypatch.setattr("harvest.catalogue.Catalogue.nightly_rechecks", 10)
+    maps = library.content.collection("Maps")
+    items = [library.content.item(f"Ledger {number}") for number in range(15)]
+    items[7].state = "deleted"
+    library.generate_sitemap()
+    items[7].state = "public"
+    library.content.item("Newer than the sitemap")
+    harvested(sheaf, library)
+    items[7].state = maps.state = "deleted"
+    library.requests.clear()
+    night(sheaf)
+    assert sheaf.held() == library.content.public_ids()
+    assert len(library.page_requests()) == 2
+
+
 def test_item_whose_oai_record_breaks_is_read_from_its_page(sheaf, library):
     item = library.content.item("Ledger")
     library.fail(lambda request: "Record" in request.query.get("verb", ""), Response("Oops", 500))

@@ -172,6 +172,17 @@ def test_labels_and_rules_decide_on_files_and_text(sheaf, workspace, of_record, 
     assert any(r.path.startswith("/files/") for r in workspace.requests) == is_open
 
 
+def test_a_file_that_a_rule_closes_leaves_though_it_still_downloads(sheaf, workspace):
+    copy = {"content": text_pdf(["Quagga"]), "rights": {}}
+    workspace.publish("Song", copies=[copy])
+    harvest(sheaf, workspace.url)
+    assert harvest(sheaf)["unchanged"] == 0
+    assert traces(sheaf, "quagga")
+    copy["rights"] = rule("disallow")
+    harvest(sheaf)
+    assert not traces(sheaf, "quagga")
+
+
 def test_workspace_costs_one_request_a_record_and_then_almost_none(sheaf, workspace):
     for number in range(201):
         workspace.publish(f"Ledger {number}")
