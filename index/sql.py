@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from index.errors import SheafError, UsageError
+from index.sqlite_uri import sqlite_uri
 
 LONGEST_VALUE_BYTES = 64 * 2**20
 
@@ -80,7 +81,7 @@ class _Guard:
 def run_query(path: Path, sql: str, *, seconds: float) -> Iterator[Rows]:
     """Run one statement and stream its rows."""
     guard = _Guard(seconds)
-    address = f"{path.resolve().as_uri()}?mode=ro"
+    address = sqlite_uri(path.absolute())
     with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as connection:
         database = Database(connection, execute_plugins=False)
         # ATTACH and VACUUM INTO both work on a read-only connection, and both need this.

@@ -4,12 +4,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from index.sqlite_uri import sqlite_uri
 from index.store.database import BUSY_SECONDS
 
 
 def connect(path: Path, timeout: float = BUSY_SECONDS) -> closing[sqlite3.Connection]:
     """Never creates the file."""
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    address = sqlite_uri(path.absolute(), "rw")
     return closing(sqlite3.connect(address, timeout, isolation_level=None, uri=True))
 
 
