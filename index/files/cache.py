@@ -22,6 +22,8 @@ TRIM_TO = 0.95
 """Evicting a little more than needed spares the next files a walk of the whole folder."""
 RECOUNT_SECONDS = 600
 """How long a process trusts its own count of bytes, which misses what others write."""
+WINDOWS_IN_USE = (5, 32)
+"""ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION."""
 
 
 class FileCache:
@@ -56,7 +58,7 @@ class FileCache:
         """Keep a render. If its document was removed meanwhile, nothing is left behind."""
         aside = self.folder(sha256) / f"{uuid.uuid4().hex}.part"
         try:
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError), _unless_open():
                 aside.write_bytes(data)
                 self.use(aside.replace(aside.with_name(name)))
         finally:
@@ -77,7 +79,7 @@ class FileCache:
                 finally:
                     shutil.rmtree(folder, ignore_errors=True)
         finally:
-            lock.unlink(missing_ok=True)
+            _delete(lock)
 
     def admit(self, downloaded: Path, document: Document) -> None:
         """Move a download into place. Call it in the transaction that stores the document."""
@@ -92,12 +94,12 @@ class FileCache:
 
     def remove(self, sha256: str) -> None:
         # Renamed first, so that a render which ends now finds no folder to be written into.
-        with self.incoming() as doomed, suppress(FileNotFoundError):
+        with self.incoming() as doomed, suppress(FileNotFoundError), _unless_open():
             self.folder(sha256).rename(doomed / sha256)
 
     def remove_renders(self, sha256: str) -> None:
         for path in self.folder(sha256).glob("p*"):
-            path.unlink(missing_ok=True)
+            _delete(path)
 
     def sweep(self) -> None:
         """Delete what killed processes left half done."""
@@ -106,7 +108,7 @@ class FileCache:
             with suppress(Timeout):
                 with FileLock(folder.with_suffix(".lock"), timeout=0):
                     shutil.rmtree(folder, ignore_errors=True)
-                folder.with_suffix(".lock").unlink(missing_ok=True)
+                _delete(folder.with_suffix(".lock"))
 
     def trim(self, budget: int, spare: Container[Path] = ()) -> None:
         """Evict the least recently used bytes until the rest fit the budget."""
@@ -138,6 +140,21 @@ class FileCache:
                 for item in found:
                     status = item.stat()
                     yield status.st_mtime_ns, status.st_size, item.path
+
+
+@contextmanager
+def _unless_open() -> Iterator[None]:
+    """Windows moves or deletes no file that is being read. The next harvest tries again."""
+    try:
+        yield
+    except OSError as error:
+        if getattr(error, "winerror", None) not in WINDOWS_IN_USE:
+            raise
+
+
+def _delete(path: Path) -> None:
+    with _unless_open():
+        path.unlink(missing_ok=True)
 
 
 @cache

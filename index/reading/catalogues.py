@@ -144,7 +144,8 @@ def _moment(since: str) -> float:
             f"Cannot read {since[:40]!r} as a date. Write it like 2026-03-01, or give an age: 7d."
         ) from None
     seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return min(max(seconds, 0), datetime(9999, 1, 1, tzinfo=UTC).timestamp())
+    # Windows turns no later moment back into a date.
+    return min(max(seconds, 0), datetime(3000, 1, 1, tzinfo=UTC).timestamp())
 
 
 def _place(cursor: str) -> tuple[float, int]:

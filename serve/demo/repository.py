@@ -4,8 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from serve.demo.home import DEMO_TITLE
@@ -71,9 +72,11 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def demo_repository() -> Iterator[str]:
     """Gives its base URL."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    # HTTPServer would first look up its own name, which can stall for long on macOS.
+    with ThreadingTCPServer(("127.0.0.1", 0), _Handler) as server:
+        server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/oai"
+            yield f"http://127.0.0.1:{server.server_address[1]}/oai"
         finally:
             server.shutdown()

@@ -1,5 +1,6 @@
 """Every address of the site."""
 
+import mimetypes
 from functools import partial
 
 from starlette.middleware import Middleware
@@ -15,8 +16,13 @@ from serve.web.metrics import Metrics
 from serve.web.site import HERE, Site
 from serve.web.views import citing, files, home, record, search, search_data, viewer
 
+STATIC_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
 
 def site_routes(site: Site, metrics: Metrics) -> list[BaseRoute]:
+    # Windows' registry can call a script plain text, which browsers then refuse to run.
+    for suffix, media_type in STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     route, renders, downloads = site.route, site.renders, site.downloads
     sql = Middleware(Lane("queries", 16, retry_after=2).around)
     return [
