@@ -2,6 +2,7 @@
 
 import io
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from PIL import Image
@@ -43,8 +44,11 @@ def render(page: Page, overview_bytes: int) -> RenderedPage:
         path = "native_raster_reencode"
     else:
         path = "native_grid_render"
-    small = _shrink(page.raster, fit(grid.view_size, INLINE_SIDE))
-    return RenderedPage(facts, path, _stored(page.raster, grid), _within(small, overview_bytes))
+    raster, size = page.raster, fit(grid.view_size, INLINE_SIDE)
+    # Pillow lets go of the interpreter's lock, so the overview is made on another core.
+    with ThreadPoolExecutor(1) as thread:
+        small = thread.submit(lambda: _within(_shrink(raster, size), overview_bytes))
+        return RenderedPage(facts, path, _stored(raster, grid), small.result())
 
 
 def overview(page: Page, max_bytes: int) -> Picture:

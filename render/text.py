@@ -18,7 +18,8 @@ BREAKS = "\ufffe\x02"
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 WORD = re.compile(f"([{UNSPACED}]|[^\\s{BREAKS}{UNSPACED}]+)(\\s*)")
-LEADERS = ".·…_-"
+SIGN = re.compile(r"[^\w.·…-]")
+"""Not a letter, a digit, or one of the leaders in a table of contents."""
 JUNK_SHARE = 0.5
 JUNK_SAMPLE = 100
 STAMP_CHARACTERS = 200
@@ -68,7 +69,7 @@ def _needs_ocr(page: pdfium.PdfPage, text: str) -> bool:
 def is_junk(text: str) -> bool:
     """A font with no map to Unicode yields symbols and control codes in place of letters."""
     sample = "".join(text[:: max(1, len(text) // JUNK_SAMPLE)].split())
-    junk = sum(unicodedata.category(each)[0] in "CPS" and each not in LEADERS for each in sample)
+    junk = sum(unicodedata.category(each)[0] in "CPS" for each in SIGN.findall(sample))
     return junk > JUNK_SHARE * len(sample)
 
 

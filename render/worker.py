@@ -77,9 +77,8 @@ def main() -> None:
             request = msgpack.decode(jobs.receive(sys.stdin.buffer), type=jobs.Request)
             # Ends a hang even if the parent, which would have killed us, was itself killed.
             faulthandler.dump_traceback_later(request.seconds + ORPHAN_GRACE_SECONDS, exit=True)
-            reply = msgpack.encode(answer(request.job))
+            jobs.send(sys.stdout.buffer, msgpack.encode(answer(request.job)))
             faulthandler.cancel_dump_traceback_later()
-            jobs.send(sys.stdout.buffer, reply)
 
 
 if __name__ == "__main__":

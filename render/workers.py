@@ -44,9 +44,10 @@ class Worker:
         deadline = time.monotonic() + seconds
         watchdog = threading.Timer(seconds, self.process.kill)
         watchdog.daemon = True
-        watchdog.start()
         try:
             send(self.process.stdin, msgpack.encode(Request(job, seconds)))
+            # Only now, so that the worker is busy while the thread starts.
+            watchdog.start()
             return msgpack.decode(receive(self.process.stdout), type=Reply)
         except (EOFError, OSError):
             if time.monotonic() >= deadline:

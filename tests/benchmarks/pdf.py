@@ -114,9 +114,10 @@ def pooled_text(paths):
 def extraction(rounds):
     paths = samples(TEXTS) * 4 * rounds
     pages = sum(len(pdfium.PdfDocument(path)) for path in paths)
-    plain, pooled = milliseconds(plain_text, paths), milliseconds(pooled_text, paths)
+    times = [(milliseconds(plain_text, paths), milliseconds(pooled_text, paths)) for _ in range(3)]
+    plain, pooled = map(statistics.median, zip(*times, strict=True))
     print(
-        f"Text of {pages:,} pages: plain loop {plain:.0f} ms, "
+        f"Text of {pages:,} pages (median of 3): plain loop {plain:.0f} ms, "
         f"Sheaf {pooled:.0f} ms, {plain / pooled:.2f}x"
     )
 
