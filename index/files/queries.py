@@ -26,6 +26,10 @@ _PAGES = (
     .order_by(pages.c.page)
 )
 
+_NOT_CLOSED = (
+    "SELECT entry, sha256 FROM files WHERE state NOT IN ('restricted', 'refused') AND entry IN"
+)
+
 
 def get_file(database: Database, identifier: str) -> File | None:
     with database.reading() as connection:
@@ -86,17 +90,10 @@ def awaiting_ocr(database: Database, sha256: str) -> list[int]:
 
 def with_files(database: Database, numbers: Sequence[int]) -> dict[int, bool]:
     """The entries that list a file not known to be closed, and whether any has been read."""
-    query = (
-        select(files.c.entry, func.count(files.c.sha256))
-        .where(files.c.state.not_in(["restricted", "refused"]))
-        .group_by(files.c.entry)
-    )
-    with database.reading() as connection:
-        return {
-            entry: held > 0
-            for chunk in chunks(numbers)
-            for entry, held in connection.execute(query.where(files.c.entry.in_(chunk)))
-        }
+    held: dict[int, bool] = {}
+    for entry, sha256 in database.rows(_NOT_CLOSED, numbers):
+        held[entry] = held.get(entry, False) or sha256 is not None
+    return held
 
 
 def text_of(database: Database, number: int) -> list[str]:

@@ -1,19 +1,18 @@
 """What the index holds of an entry, in terms that any engine can store."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple, get_args
 
 from xxhash import xxh3_64_intdigest
 
-from index.dates import read_years
 from index.languages import read_languages
 from index.locators import locator, locators
 from index.records import Record
 from index.rights import read_rights
-from index.search.layout import FACET_LABELS, add_facet
-from index.store.entries import Entry
+from index.search.layout import FACET_LABELS, KEY, STEMMER, add_facet, counted_once, facet_term
+from index.store.entries import Change, Entry, decode_record
 from index.text.folding import fold_keeping_apostrophes, searchable, words
 from index.text.stemming import stemmer_for
 
@@ -45,7 +44,7 @@ class _Context(NamedTuple):
 
 
 def _key(kind: str, text: str) -> int:
-    return xxh3_64_intdigest(f"{kind} {text}".encode(errors="replace")) >> 8
+    return xxh3_64_intdigest(f"{kind} {text}".encode("utf-8", "replace")) >> 8
 
 
 def title_key(folded_title: str) -> int:
@@ -72,19 +71,18 @@ def languages_of(entry: Entry, ancestors: Sequence[Entry]) -> tuple[str, ...]:
 
 
 def documents(
-    entries: Sequence[Entry],
+    entries: Sequence[Change],
     ancestors: Mapping[int, Sequence[Entry]],
-    pages_of: Callable[[int], Sequence[str] | None],
+    with_files: Container[int],
+    pages_of: Callable[[int], Sequence[str]],
 ) -> Iterator[Document]:
-    """Give each entry's fields.
-
-    `pages_of` gives the text of an entry's files, or None if it has no files.
-    """
+    """Give each entry's fields. `pages_of` gives the text of one that is among `with_files`."""
     contexts: dict[str | None, _Context] = {None: _Context()}
     for entry in entries:
         if entry.parent_id not in contexts:
             contexts[entry.parent_id] = _context(ancestors[entry.number])
-        yield _document(entry, contexts[entry.parent_id], pages_of(entry.number))
+        pages = pages_of(entry.number) if entry.number in with_files else None
+        yield _document(entry, contexts[entry.parent_id], pages)
 
 
 def _context(ancestors: Sequence[Entry]) -> _Context:
@@ -94,57 +92,57 @@ def _context(ancestors: Sequence[Entry]) -> _Context:
     wholes = [top, *(record for record in below if record.level.lower() in _WHOLE_LEVELS)]
     return _Context(
         [ancestor.number for ancestor in ancestors],
-        [record.title for record in wholes if record.title],
+        [record.title for record in wholes],
         [searchable(record.title) for record in below if record not in wholes],
         languages_of(ancestors[-1], ancestors),
     )
 
 
-def _document(entry: Entry, context: _Context, pages: Sequence[str] | None) -> Document:
+def _document(entry: Change, context: _Context, pages: Sequence[str] | None) -> Document:
     """This runs for every record of a first harvest, so it spends nothing on empty fields."""
-    record = entry.record
-    shared, terms, described = _classified(
+    record = decode_record(entry.body)
+    shared, described = _classified(
         entry.catalogue,
         record.entity,
         pages is not None,
         record.level,
-        record.date,
         record.repository,
         tuple(record.types),
         tuple(record.languages),
         tuple(record.rights),
         context.languages,
     )
+    document = shared.copy()
+    texts = [*map(searchable, record.descriptions), *described]
+    if record.date:
+        texts.append(_searchable_name(record.date))
+        dated, decades = _dated(entry.year_from, entry.year_to)
+        document |= dated
+        document[FACET_LABELS] += decades
     folded = fold_keeping_apostrophes(record.title)
     title = " ".join(folded.replace("'", " ").split())
     exact = [title_key(title)]
-    document = shared.copy()
-    document["number"], document["exact"] = entry.number, exact
+    document[KEY], document["exact"] = entry.number, exact
     document["title"] = searchable(record.title) if "'" in folded else title
-    document[FACET_LABELS] = terms.copy()
     if title:
         document["title_order"] = title[:_SORTED_CHARACTERS]
     if record.other_titles:
-        document["title"] = list(map(searchable, (record.title, *record.other_titles)))
+        document["title"] = [document["title"], *map(searchable, record.other_titles)]
         exact += [title_key(" ".join(words(other))) for other in record.other_titles]
     if record.creators or record.contributors:
-        document["names"] = list(map(_searchable_name, (*record.creators, *record.contributors)))
-        add_facet(document, "creator", record.creators)
+        _add_names(document, "names", "creator", record.creators, record.contributors)
     if record.subjects or record.places:
-        subjects = (*record.subjects, *record.places)
-        document["subjects"] = list(map(_searchable_name, subjects))
-        add_facet(document, "subject", subjects)
+        _add_names(document, "subjects", "subject", (*record.subjects, *record.places))
     if record.collections or context.collections:
         collections = (*context.collections, *record.collections)
-        document["collections"] = list(map(_searchable_name, collections))
-        add_facet(document, "collection", collections)
+        _add_names(document, "collections", "collection", collections)
     if context.numbers:
         document["below"], document["ancestors"] = context.numbers, context.between
-    document["description"] = texts = [*map(searchable, record.descriptions), *described]
     for _, text in record.details:
         texts.append(_searchable_name(text) if len(text) < _LONGEST_NAME else searchable(text))
     if record.publishers or record.text:
         texts += map(searchable, (*record.publishers, record.text))
+    document["description"] = texts[0] if len(texts) == 1 else texts
     if pages:
         document["files"] = list(map(searchable, pages))
     if codes := _add_addresses(record, exact):
@@ -156,22 +154,45 @@ def _document(entry: Entry, context: _Context, pages: Sequence[str] | None) -> D
 _searchable_name = lru_cache(maxsize=20_000)(searchable)
 
 
+def _name(facet: str, label: str) -> tuple[int, str, str]:
+    return *facet_term(facet, label), searchable(label)
+
+
+_NAMES = {
+    facet: lru_cache(maxsize=20_000)(partial(_name, facet))
+    for facet in ("creator", "subject", "collection")
+}
+
+
+def _add_names(
+    document: Document, field: str, facet: str, labels: Sequence[str], uncounted: Sequence[str] = ()
+) -> None:
+    """Make labels searchable in a text field, and count them in a facet."""
+    texts: tuple[str, ...] = ()
+    if named := [*map(_NAMES[facet], filter(None, labels))]:
+        keys, terms, texts = zip(*named)  # noqa: B905
+        document[facet] = counted_once(keys)
+        document[FACET_LABELS] += terms
+    if uncounted:
+        texts = (*texts, *map(_searchable_name, uncounted))
+    document[field] = texts[0] if len(texts) == 1 else texts
+
+
 @lru_cache(maxsize=8192)
 def _classified(
     catalogue: str,
     entity: str,
     has_files: bool,
     level: str,
-    date: str,
     repository: str,
     types: tuple[str, ...],
     written_languages: tuple[str, ...],
     rights: tuple[str, ...],
     inherited_languages: tuple[str, ...],
-) -> tuple[Document, list[str], list[str]]:
-    """The fields, facet terms and description texts that many records have in common."""
+) -> tuple[Document, list[str]]:
+    """The fields and description texts that many records have in common."""
     languages = read_languages(written_languages)
-    fields: Document = {"stemmer": stemmer_for(languages or inherited_languages)}
+    fields: Document = {STEMMER: stemmer_for(languages or inherited_languages)}
     labels = {
         "catalogue": [catalogue],
         "has_files": ["true" if has_files else "false"],
@@ -181,12 +202,9 @@ def _classified(
         "rights": read_rights(rights),
         "authority": [] if entity == "record" else [entity],
     }
-    if date and (dated := _dated(date)):
-        fields["year"], fields["year_from"], fields["year_to"], labels["decade"] = dated
     for facet, values in labels.items():
         add_facet(fields, facet, values)
-    described = [searchable(text) for text in (*types, repository, date) if text]
-    return fields, fields.pop(FACET_LABELS), described
+    return fields, [searchable(text) for text in (*types, repository) if text]
 
 
 def _add_addresses(record: Record, keys: list[int]) -> list[str]:
@@ -201,18 +219,18 @@ def _add_addresses(record: Record, keys: list[int]) -> list[str]:
     return codes
 
 
-def _dated(date: str) -> tuple[int | None, int, int, list[str]] | None:
-    """Give the year to sort by, the range to filter by, and the decades."""
-    years = read_years(date)
-    if years is None:
-        return None
-    start, end = years
-    return (
-        end if start is None else start,
-        -OPEN_YEAR if start is None else start,
-        OPEN_YEAR if end is None else end,
-        _decades(start, end),
-    )
+@lru_cache(maxsize=8192)
+def _dated(start: int | None, end: int | None) -> tuple[Document, tuple[str, ...]]:
+    """Give the year to sort by, the range to filter by and the decades, and the decades' terms."""
+    if start is None and end is None:
+        return {}, ()
+    fields: Document = {
+        "year": end if start is None else start,
+        "year_from": -OPEN_YEAR if start is None else start,
+        "year_to": OPEN_YEAR if end is None else end,
+    }
+    add_facet(fields, "decade", _decades(start, end))
+    return fields, fields.pop(FACET_LABELS)
 
 
 def _decades(start: int | None, end: int | None) -> list[str]:

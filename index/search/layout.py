@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import tantivy
@@ -73,7 +72,6 @@ def register_tokenizers(index: tantivy.Index) -> None:
     index.register_fast_field_tokenizer(_SORT_ONLY, tantivy.TextAnalyzerBuilder(whole()).build())
 
 
-@lru_cache(maxsize=50_000)
 def facet_term(facet: str, label: str) -> tuple[int, str]:
     """Give the number that a label is counted under, and the term that leads back to the label.
 
@@ -82,12 +80,17 @@ def facet_term(facet: str, label: str) -> tuple[int, str]:
     """
     label = label[:_MAX_LABEL]
     plain = unicodedata.normalize("NFC", label.casefold()).rstrip(" .,;:،")
-    digest = xxh3_64_hexdigest(f"{facet}:{plain}".encode(errors="replace"))[:FACET_KEY_DIGITS]
+    digest = xxh3_64_hexdigest(f"{facet}:{plain}".encode("utf-8", "replace"))[:FACET_KEY_DIGITS]
     return int(digest, 16), digest + label
 
 
 def add_facet(document: dict[str, Any], facet: str, labels: Sequence[str]) -> None:
-    # A value that a record repeats must count once.
-    if keyed := dict([facet_term(facet, label) for label in labels if label]):
-        document[facet] = list(keyed)
-        document.setdefault(FACET_LABELS, []).extend(keyed.values())
+    if terms := [facet_term(facet, label) for label in labels if label]:
+        keys, spelt = zip(*terms, strict=True)
+        document[facet] = counted_once(keys)
+        document[FACET_LABELS] = document.get(FACET_LABELS, ()) + spelt
+
+
+def counted_once(keys: Sequence[int]) -> int | list[int]:
+    """A lone value goes without a list, which Tantivy takes markedly faster."""
+    return keys[0] if len(keys) == 1 else list(set(keys))

@@ -9,7 +9,7 @@ from index.search.derived import REBUILDS_OUTLIVED, DerivedIndex, View
 from index.search.documents import FACETS, Document, documents, locator_key
 from index.search.engine import Batch, Found, GenerationGoneError, Order
 from index.search.layout import KEY, Layout, TextField
-from index.store.entries import Entry
+from index.store.entries import Change
 
 _ENTRIES_A_BATCH = 1000
 _MAX_LOCATED = 100
@@ -18,7 +18,7 @@ _MAX_LOCATED = 100
 class RecordIndex(DerivedIndex):
     """Removed entries are never found or counted, however far the index lags."""
 
-    version = 1
+    version = 2
     layout = Layout(
         texts={
             "title": TextField(5.0),
@@ -43,19 +43,15 @@ class RecordIndex(DerivedIndex):
         numbers = [entry.number for entry in entries]
         return Batch([*removed, *numbers], self._documents(entries), reached)
 
-    def _documents(self, entries: Sequence[Entry]) -> Iterator[Document]:
+    def _documents(self, entries: Sequence[Change]) -> Iterator[Document]:
         # Siblings share their ancestors, so one of them stands for the rest.
         eldest = {entry.parent_id: entry for entry in reversed(entries) if entry.parent_id}
         ancestors = self.store.ancestors(list(eldest.values()))
         database = self.store.database
         has_text = with_files(database, [entry.number for entry in entries])
-
-        def pages_of(number: int) -> Sequence[str] | None:
-            if number not in has_text:
-                return None
-            return text_of(database, number) if has_text[number] else ()
-
-        yield from documents(entries, ancestors, pages_of)
+        return documents(
+            entries, ancestors, has_text, lambda n: text_of(database, n) if has_text[n] else ()
+        )
 
     def find(
         self,

@@ -1,6 +1,7 @@
 """Reading the store: entries by id or number, their place in a tree, and the feed of changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from msgspec import Struct, json
@@ -35,8 +36,22 @@ class Entry(Struct, gc=False):
     record: Record
 
 
+class Change(Struct, gc=False):
+    """The part of an entry that is indexed, which is quicker to read than the whole."""
+
+    number: int
+    id: str
+    catalogue: str
+    parent_id: str | None
+    year_from: int | None
+    year_to: int | None
+    body: str
+    """For `decode_record`. Decoded one at a time, records stay in the processor's cache."""
+    sequence: int
+
+
 class Changes(NamedTuple):
-    entries: list[Entry]
+    entries: list[Change]
     """New or changed. One whose `number` is past the sequence number asked for is new."""
     removed: list[int]
     reached: int
@@ -57,14 +72,13 @@ SELECT_ENTRIES = select(
     *entries.c["changed_at", "verified_at", "doubted_at"],
     catalogues.c.verified_at,
     entries.c.body,
-    entries.c.sequence,
 ).join_from(entries, catalogues, entries.c.catalogue == catalogues.c.name, isouter=True)
 
 _BY_NUMBER = f"{SELECT_ENTRIES} WHERE entries.number IN"
 _BY_ID = f"{SELECT_ENTRIES} WHERE entries.id IN"
 _CHANGED = (
-    f"{SELECT_ENTRIES} WHERE entries.sequence > {{after:d}} AND entries.sequence <= {{upto:d}} "
-    "ORDER BY entries.sequence LIMIT {limit:d}"
+    "SELECT number, id, catalogue, parent_id, year_from, year_to, body, sequence FROM entries "
+    "WHERE sequence > {after:d} AND sequence <= {upto:d} ORDER BY sequence LIMIT {limit:d}"
 )
 _HEAD = str(select(state.c.identity, state.c.sequence))
 _REMOVED = select(removals.c.number).where(
@@ -102,7 +116,6 @@ def entries_of(rows: Iterable[Any]) -> list[Entry]:
             doubted_at,
             swept_at,
             body,
-            _,
         ) in rows
     ]
 
@@ -142,7 +155,7 @@ class Store:
             yield page
             after = page[-1].number
 
-    def ancestors(self, of: Sequence[Entry]) -> dict[int, list[Entry]]:
+    def ancestors(self, of: Sequence[Entry | Change]) -> dict[int, list[Entry]]:
         """Each entry's held ancestors, by its number, from the top down."""
         known: dict[str, Entry] = {}
         wanted = {entry.parent_id for entry in of if entry.parent_id}
@@ -204,8 +217,9 @@ class Store:
         """What an index that has reached `sequence` must do next. It is done at `head()`."""
         upto = self.head().sequence
         rows = self.database.rows(_CHANGED.format(after=sequence, upto=upto, limit=limit))
-        reached = rows[-1][-1] if len(rows) == limit else upto
-        return Changes(entries_of(rows), self.removed_between(sequence, reached), reached)
+        changed = list(starmap(Change, rows))
+        reached = changed[-1].sequence if len(changed) == limit else upto
+        return Changes(changed, self.removed_between(sequence, reached), reached)
 
     def removed_between(self, after: int, upto: int) -> list[int]:
         """The numbers of the entries that left, which a lagging index must not count."""
@@ -213,7 +227,7 @@ class Store:
             return list(connection.scalars(_REMOVED, {"after": after, "upto": upto}))
 
 
-def _line_above(entry: Entry, known: dict[str, Entry]) -> list[Entry]:
+def _line_above(entry: Entry | Change, known: dict[str, Entry]) -> list[Entry]:
     line: list[Entry] = []
     met = {entry.id}
     parent_id = entry.parent_id

@@ -97,7 +97,7 @@ def _attach(match: re.Match[str]) -> str:
 
 
 def _beyond_ascii(text: str) -> set[str]:
-    return set(text.encode(errors="replace").translate(None, _ASCII_BYTES).decode())
+    return set(text.encode("utf-8", "replace").translate(None, _ASCII_BYTES).decode())
 
 
 def fold_keeping_apostrophes(text: str) -> str:
@@ -108,7 +108,7 @@ def fold_keeping_apostrophes(text: str) -> str:
         # Replacing a European text's few accented letters is ten times faster than translating.
         for character in others:
             text = text.replace(character, _CHARACTERS[ord(character)])
-    return text.encode(errors="replace").translate(_FOLDED_BYTES).decode()
+    return text.encode("utf-8", "replace").translate(_FOLDED_BYTES).decode()
 
 
 def fold(text: str) -> str:

@@ -95,7 +95,7 @@ def test_every_facet_counts_what_its_filter_finds(sheaf, tree, find):
     )
     expected = {
         "catalogue": {"town": 5, "port": 3},
-        "type": {"map": 1},
+        "type": {"Map": 1},
         "language": {"en": 2, "fr": 1},
         "creator": {"Reid, Anne": 3},
         "subject": {"Harbours": 1, "Fife": 1},
