@@ -5,7 +5,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal, Self, TypeVar
 
 from sqlalchemy import Connection, Engine, Row, Table
@@ -19,6 +19,7 @@ BUSY_SECONDS = 600
 """A writer may have to wait while another process compacts a large mirror."""
 
 VALUES_PER_QUERY = 1000
+_ROWS_PER_INSERT = 100
 
 
 class StorageError(SheafError):
@@ -115,11 +116,25 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[An
     """Insert whole rows, in column order, without SQLAlchemy's cost for each parameter."""
     if not rows:
         return
-    target = f"{table.name} ({', '.join(table.columns.keys())})"
     if connection.dialect.name == "sqlite":
-        marks = ", ".join("?" * len(table.columns))
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", rows)
+        _insert_into_sqlite(connection, table, rows)
         return
+    target = f"{table.name} ({', '.join(table.columns.keys())})"
     with connection.connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
         for row in rows:
             copy.write_row(row)
+
+
+def _insert_into_sqlite(
+    connection: Connection, table: Table, rows: Sequence[Sequence[Any]]
+) -> None:
+    """The driver is slow to bind None, and lets other threads cut in after every statement."""
+    columns = zip(table.columns.keys(), zip(*rows, strict=True), strict=True)
+    filled = {name: v for name, v in columns if v[0] is not None or v.count(None) < len(v)}
+    insert = f"INSERT INTO {table.name} ({', '.join(filled)}) VALUES "
+    marks = f"({','.join('?' * len(filled))})"
+    for chunk in chunks(list(zip(*filled.values(), strict=True)), _ROWS_PER_INSERT):
+        if len(chunk) == _ROWS_PER_INSERT:
+            connection.exec_driver_sql(insert + ",".join([marks] * len(chunk)), (*chain(*chunk),))
+        else:
+            connection.exec_driver_sql(insert + marks, chunk)

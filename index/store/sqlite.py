@@ -73,6 +73,8 @@ class SqliteDatabase(Database):
         # A change of journal mode does not wait for other processes.
         with FileLock(self.path.with_name("upgrade.lock")):
             with self.reading() as connection:
+                # Larger pages halve a harvest's writes. Only a new file can choose.
+                connection.exec_driver_sql("PRAGMA page_size = 8192")
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             with self.writing() as connection:
                 yield connection

@@ -10,6 +10,7 @@ from msgspec import Struct
 from harvest.errors import BadReplyError, BrokenPageError, PassingError, UnavailableError
 from harvest.sources.oai.endpoint import OAI, Answer, Endpoint, OaiError
 from harvest.xml import Element
+from index.records import Record
 
 MAX_RESTARTS = 3
 MAX_STALE_PAGES = 8
@@ -25,8 +26,8 @@ class Header(Struct, gc=False):
     """The datestamp as `YYYY-MM-DD` or `YYYY-MM-DDThh:mm:ssZ`, or empty if it cannot be read."""
     deleted: bool
     sets: list[str]
-    payload: Element | None
-    """The child of `metadata`."""
+    payload: Element | list[Record] | None
+    """The child of `metadata`, or the records that it has been read as."""
 
 
 @dataclass

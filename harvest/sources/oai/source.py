@@ -178,6 +178,7 @@ class OaiSource(Source):
         return Windows(
             windows,
             lambda window: self._pages(verb, window),
+            prepare=self._read_payloads,
             connections=self.catalogue.connections,
             seconds=self._seconds,
         )
@@ -242,8 +243,16 @@ class OaiSource(Source):
                 batch.hidden.append(identifier)
         return batch
 
-    def _records(self, payload: Element, identifier: str) -> list[Record] | None:
+    def _read_payloads(self, page: Page) -> None:
+        """Let go of a page's XML, which takes several times the memory of its records."""
+        for header in page.headers:
+            if header.payload is not None and not header.deleted:
+                header.payload = self._records(header.payload, header.identifier) or header.payload
+
+    def _records(self, payload: Element | list[Record], identifier: str) -> list[Record] | None:
         """None for a record that cannot be read, which must not cost the others."""
+        if isinstance(payload, list):
+            return payload
         try:
             return read_payload(payload, identifier, self.catalogue.url)
         except UnreadFormatError as error:

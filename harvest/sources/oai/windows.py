@@ -1,5 +1,6 @@
 """Reading a list as date windows: ahead of the store and, if allowed, side by side."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -17,6 +18,9 @@ CALM_PAGES_TO_SPEED_UP = 25
 # Pages that follow each other this closely share one commit, which a fast server would outrun.
 # They never add up to over a twentieth of the list so far, so a kill costs little.
 SECONDS_TO_JOIN, HEADERS_TO_JOIN = 0.02, 1000
+
+_Taken = tuple[list[Page], Exception | None]
+"""Pages in a row, and what went wrong with the one after them."""
 
 
 class Window(Struct, omit_defaults=True, eq=False):
@@ -76,13 +80,17 @@ class Windows:
         windows: list[Window],
         pages_of: Callable[[Window], Iterator[Page]],
         *,
+        prepare: Callable[[Page], None],
         connections: int,
         seconds: bool,
     ) -> None:
+        """`prepare` is given pages that wait for a commit, to make them lighter meanwhile."""
         self.unfinished = list(windows)
         self.expected: int | None = None
         self.was_split = any(window.depth for window in windows)
         self._pages_of = pages_of
+        self._prepare = prepare
+        self._abandoned = False
         self._connections = self._allowed = connections
         self._seconds = seconds
         self._calm = 0
@@ -98,47 +106,60 @@ class Windows:
 
     def __iter__(self) -> Iterator[list[Page]]:
         pool = ThreadPoolExecutor(self._connections, thread_name_prefix="oai")
-        running: dict[Future[Page], tuple[Window, Iterator[Page]]] = {}
+        running: dict[Future[_Taken], tuple[Window, Iterator[Page]]] = {}
 
         def fill() -> None:
             while self._waiting and len(running) < self._allowed:
                 window, pages = self._waiting.popleft()
-                running[pool.submit(pages.__next__)] = window, pages
+                # A first page comes alone, since it may split its window.
+                room = min(HEADERS_TO_JOIN, self._counted // 20) if window.token else 0
+                running[pool.submit(self._take, pages, room)] = window, pages
 
-        arrived: list[Page] = []
         try:
             fill()
             while running:
-                room = min(HEADERS_TO_JOIN, self._counted // 20)
-                full = sum(len(page.headers) for page in arrived) >= room
-                patience = None if not arrived else 0 if full else SECONDS_TO_JOIN
-                done = next(iter(wait(running, patience, FIRST_COMPLETED).done), None)
-                if arrived and (full or not done or done.exception()):
-                    yield arrived
-                    arrived = []
-                if done:
-                    window, pages = running.pop(done)
-                    if page := self._result(window, done):
-                        self._advance(window, pages, page)
-                        arrived.append(page)
+                done = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
+                (window, pages), (taken, error) = running.pop(done), done.result()
+                arrived = [page for page in taken if self._advance(window, page)]
+                if not error:
+                    if window in self.unfinished:
+                        self._waiting.appendleft((window, pages))
                     fill()
-            if arrived:
-                yield arrived
+                if arrived:
+                    yield arrived
+                if error:
+                    self._fail(window, error)
+                    fill()
         finally:
+            self._abandoned = True
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _result(self, window: Window, done: Future[Page]) -> Page | None:
-        if window not in self.unfinished:
-            return None
+    def _take(self, pages: Iterator[Page], room: int) -> _Taken:
+        """Fetch the next page and, while they come quickly, more. It runs beside the store."""
+        taken: list[Page] = []
         try:
-            return done.result()
-        except OaiError as error:
-            if error.code != "badArgument" or not window.depth:
-                raise
-            self._read_whole(window.set)
-            return None
+            while True:
+                asked_at = time.monotonic()
+                taken.append(page := next(pages))
+                room -= len(page.headers)
+                slow = page.retried or time.monotonic() - asked_at > SECONDS_TO_JOIN
+                if slow or room <= 0 or not page.token or self._abandoned:
+                    return taken, None
+                self._prepare(page)
+        except Exception as error:
+            return taken, error
 
-    def _advance(self, window: Window, pages: Iterator[Page], page: Page) -> None:
+    def _fail(self, window: Window, error: Exception) -> None:
+        if window not in self.unfinished:
+            return
+        if not (isinstance(error, OaiError) and error.code == "badArgument" and window.depth):
+            raise error
+        self._read_whole(window.set)
+
+    def _advance(self, window: Window, page: Page) -> bool:
+        """Returns False for a page of a window that has been given up."""
+        if window not in self.unfinished:
+            return False
         self._adjust_to_strain(page)
         if not window.depth and page.size is not None:
             self._sizes[window.set] = page.size
@@ -150,12 +171,12 @@ class Windows:
             self._replace([window], parts)
         else:
             shared = window.end if self._seconds else None
-            self._counted += sum(not shared or header.stamp != shared for header in page.headers)
+            twice = sum(header.stamp == shared for header in page.headers) if shared else 0
+            self._counted += len(page.headers) - twice
             window.token = page.token
-            if page.token:
-                self._waiting.appendleft((window, pages))
-            else:
+            if not page.token:
                 self.unfinished.remove(window)
+        return True
 
     def _parts(self, window: Window, page: Page) -> list[Window]:
         if self._connections == 1 or window.token or window.depth >= MAX_SPLITS_DEEP:
