@@ -11,7 +11,7 @@ from index.store.database import BUSY_SECONDS
 def connect(path: Path, timeout: float = BUSY_SECONDS) -> closing[sqlite3.Connection]:
     """Never creates the file."""
     address = sqlite_uri(path.absolute(), "rw")
-    return closing(sqlite3.connect(address, timeout, isolation_level=None, uri=True))
+    return closing(sqlite3.connect(address, timeout=timeout, isolation_level=None, uri=True))
 
 
 def damage_in(path: Path) -> str | None:
