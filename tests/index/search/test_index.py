@@ -115,11 +115,17 @@ def change_state(path, **values):
     state.write_text(json.dumps(json.loads(state.read_text()) | values))
 
 
+def replace(file, content):
+    """Cutting a file that this process still has mapped would kill the process."""
+    file.unlink()
+    file.write_bytes(content)
+
+
 def overwrite(path, pattern):
     for file in path.glob(f"index-*/{pattern}"):
         content = file.read_bytes()
         kept = len(content) - int.from_bytes(content[-8:-4], "little") - 8
-        file.write_bytes(b"\xff" * kept + content[kept:])
+        replace(file, b"\xff" * kept + content[kept:])
 
 
 DAMAGE = {
@@ -129,7 +135,7 @@ DAMAGE = {
     "another store": lambda path: change_state(path, store="other"),
     "ahead of a restored store": lambda path: change_state(path, sequence=99),
     "no segment": lambda path: next(path.glob("index-*/*.idx")).unlink(),
-    "cut segment": lambda path: next(path.glob("index-*/*.term")).write_bytes(b"cut"),
+    "cut segment": lambda path: replace(next(path.glob("index-*/*.term")), b"cut"),
     "bad list of segments": lambda path: next(path.glob("index-*/meta.json")).write_text("{"),
     "overwritten terms": lambda path: overwrite(path, "*.term"),
     "overwritten columns": lambda path: overwrite(path, "*.fast"),
@@ -152,7 +158,7 @@ def test_a_harvest_notices_damage_that_no_search_has_met(sheaf, folder):
     before = folder.state().generation
     assert folder.is_intact(before)
     positions = next(folder.path.glob("index-*/*.pos"))
-    positions.write_bytes(b"\x7f" + positions.read_bytes()[1:])
+    replace(positions, b"\x7f" + positions.read_bytes()[1:])
     sheaf.mirror.index.catch_up(wait=True)
     assert folder.state().generation != before
 
