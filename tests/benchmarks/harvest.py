@@ -13,6 +13,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.benchmarks.corpus import SIZE, corpus_server
 
@@ -29,7 +30,13 @@ def heap_mb(pid):
     return total
 
 
-def timed(label, command, home):
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    heap_mb: float
+
+
+def cost_of(label, command, home):
     before, started, peak = os.times(), time.perf_counter(), 0.0
     process = subprocess.Popen(command, env={**os.environ, "SHEAF_HOME": str(home)})
     while process.poll() is None:
@@ -39,7 +46,11 @@ def timed(label, command, home):
     assert process.returncode == 0, label
     cpu = sum(after[2:4]) - sum(before[2:4])
     print(f"{label:<16}{seconds:8.1f} s {cpu:8.1f} s of CPU {peak:6.0f} MB of heap", flush=True)
-    return seconds
+    return Cost(seconds, cpu, peak)
+
+
+def timed(label, command, home):
+    return cost_of(label, command, home).seconds
 
 
 def sheaf(home, *arguments):
