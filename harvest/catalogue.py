@@ -15,6 +15,7 @@ UNPACED_RATE = 20
 """Requests a second that a catalogue with no pacing is taken to manage."""
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+FILE_HOST = re.compile(r"(?i:https?://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/\S*)?")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -79,6 +80,13 @@ class Catalogue(BaseModel):
         if re.search(r"\s", parts.netloc):
             raise ValueError("a host name holds no spaces")
         return url.strip()
+
+    @field_validator("file_hosts")
+    @classmethod
+    def _check_file_hosts(cls, hosts: list[str]) -> list[str]:
+        if not all(FILE_HOST.fullmatch(host.strip()) for host in hosts):
+            raise ValueError("give each host by its whole name, such as files.example.org")
+        return [host.strip() for host in hosts]
 
     @field_validator("key_env")
     @classmethod

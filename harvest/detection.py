@@ -1,6 +1,7 @@
 """Working out what an address is, for `sheaf add`."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -27,18 +28,9 @@ LEAKY_ENDPOINTS: dict[str, list[Kind]] = {
 }
 
 
-def tidy_address(typed: str) -> str:
-    """Accept an address as people paste it: in quotes or brackets, or with no scheme."""
-    address = typed.strip().strip("<>\"'“”‘’").strip()
-    if "://" in address:
-        return address
-    local = re.match(r"(localhost|127\.[\d.]+|\[::1\])(:\d+)?(/|$)", address)
-    return f"{'http' if local else 'https'}://{address.removeprefix('//')}"
-
-
 def name_for(url: str) -> str:
     """A short name from the host: `repository.example.org` gives `example`."""
-    host = urlsplit(url).hostname or ""
+    host = unicodedata.normalize("NFKD", urlsplit(url).hostname or "")
     common = r"www\d?|oai\w*|repository|repositorio|repo|dspace|atom|archives?|catalog(ue)?|library"
     labels = [label for label in host.split(".")[:-1] if not re.fullmatch(common, label)]
     name = re.sub(r"[^a-z0-9-]", "", labels[0] if labels else host.split(".")[0])[:32]

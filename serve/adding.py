@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from harvest.catalogue import Catalogue, Kind
-from harvest.detection import detect, name_for, tidy_address
+from harvest.detection import detect, name_for
+from harvest.pasting import tidy_address
 from harvest.upkeep import remove_catalogue
 from index.errors import UsageError
 from index.store.catalogues import enrol
@@ -26,6 +27,7 @@ class Added(BaseModel):
     sets: list[str]
     needs: str | None
     notes: list[str]
+    updated: bool
 
 
 def wanted_catalogue(address: str, name: str | None = None, **options: Any) -> Catalogue:
@@ -44,33 +46,47 @@ def wanted_catalogue(address: str, name: str | None = None, **options: Any) -> C
 def add_catalogue(
     app: App, address: str, name: str | None = None, kind: Kind | None = None, **options: Any
 ) -> Added:
-    """Nothing is written unless the address answers as a catalogue."""
+    """Nothing is written unless the address answers as a catalogue.
+
+    Adding a known catalogue again, with options, changes those options.
+    """
     wanted, known = wanted_catalogue(address, name, **options), app.catalogues()
-    if name and wanted.name in known:
-        raise UsageError(f"There is already a catalogue {wanted.name!r}. Choose another --name.")
+    # A trial is added by staff, who may change none of the operator's catalogues.
+    changes = {k: v for k, v in {**options, "kind": kind}.items() if v is not None and k != "sets"}
+    may_update = bool(changes) and wanted.trial_until is None
+    name_taken = UsageError(f"There is already a catalogue {wanted.name!r}. Choose another --name.")
+    if name and wanted.name in known and not may_update:
+        raise name_taken
     kind, found = detect(wanted, app.settings, kind)
-    twins = [c.name for c in known.values() if (c.url, c.sets) == (found.url, wanted.sets)]
-    if twins and not name:
-        raise UsageError(f"{found.url} is already the catalogue {twins[0]!r}.")
-    numbered = (f"{wanted.name}-{n}" if n > 1 else wanted.name for n in count(1))
-    catalogue = Catalogue.model_validate(
-        wanted.model_dump()
-        | found.settings
-        | {"url": found.url, "kind": kind, "title": found.title}
-        | {"name": next(free for free in numbered if free not in known)}
-    )
+    twins = [c for c in known.values() if (c.url, c.sets) == (found.url, wanted.sets)]
+    twin = next((c for c in twins if not name or c.name == wanted.name), None)
+    if twin:
+        catalogue = Catalogue.model_validate(twin.model_dump() | changes)
+        if catalogue == twin or not may_update:
+            raise UsageError(f"{found.url} is already the catalogue {twin.name!r}.")
+    elif name and wanted.name in known:
+        raise name_taken
+    else:
+        numbered = (f"{wanted.name}-{n}" if n > 1 else wanted.name for n in count(1))
+        catalogue = Catalogue.model_validate(
+            wanted.model_dump()
+            | found.settings
+            | {"url": found.url, "kind": kind, "title": found.title}
+            | {"name": next(free for free in numbered if free not in known)}
+        )
     title = catalogue.title or catalogue.name
     database, notes = app.mirror.database, list(found.notes)
-    if holds_demo(app):
+    if twin is None and holds_demo(app):
         remove_catalogue(app.mirror, DEMO_NAME)
         delete_catalogue(app.home, DEMO_NAME)
         notes.append("The demo's invented records were removed, so that they do not mix with it.")
-    save_catalogue(app.home, catalogue)
-    enrol(database, catalogue.name, title, catalogue.url, kind)
+    save_catalogue(app.home, catalogue, replace=twin is not None)
+    enrol(database, catalogue.name, title, catalogue.url, catalogue.kind)
     return Added(
         **catalogue.model_dump(include={"name", "url", "kind", "format", "sets"}),
         title=title,
         platform=found.platform,
         needs=found.needs or None,
         notes=notes,
+        updated=twin is not None,
     )

@@ -2,12 +2,13 @@
 
 import difflib
 import os
-import tomllib
+import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from harvest.catalogue import Catalogue
@@ -18,12 +19,12 @@ from index.errors import UsageError
 from serve.auth.settings import AuthSettings
 from serve.cluster_settings import ClusterSettings
 from serve.retention.settings import RetentionSettings
+from serve.settings_text import WINDOWS_PATH_ADVICE, read_toml
 from serve.web.settings import WebSettings
 
 Toolset = Literal["read", "propose", "deposit", "curate", "retention"]
 
 FILE_NAME = "sheaf.toml"
-MAX_FILE_BYTES = 4 * 2**20
 
 
 class Settings(
@@ -52,7 +53,7 @@ class Settings(
 
 
 def default_home(environment: Mapping[str, str] = os.environ) -> Path:
-    if chosen := environment.get("SHEAF_HOME", "").strip():
+    if chosen := _variable(environment, "SHEAF_HOME"):
         return Path(chosen).expanduser().absolute()
     from platformdirs import user_data_path
 
@@ -66,18 +67,16 @@ def variable_for(key: str) -> str:
 def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
     """A variable outranks the file, which outranks the default."""
     path = home / FILE_NAME
-    try:
-        values = tomllib.loads(read_settings_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = " Put a Windows path in 'single quotes'." if "'\\'" in str(error) else ""
-        raise UsageError(f"{path} is not valid TOML: {error}.{advice}") from None
-    from_variables = set()
-    for key, field in Settings.model_fields.items():
-        if key != "catalogues" and (value := environment.get(variable_for(key), "").strip()):
+    values, from_variables = read_toml(path), set()
+    for key in Settings.model_fields.keys() - {"catalogues"}:
+        if value := _variable(environment, variable_for(key)):
             values[key] = value
             from_variables.add(key)
-        if get_origin(field.annotation) is list and isinstance(values.get(key), str):
-            values[key] = [part.strip() for part in values[key].split(",") if part.strip()]
+    _as_meant(values, Settings, f"{path}: ")
+    tables = values.get("catalogues")
+    for name, table in tables.items() if isinstance(tables, dict) else ():
+        if isinstance(table, dict):
+            _as_meant(table, Catalogue, f"{path}: catalogues.{name}.")
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -88,15 +87,31 @@ def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Se
         raise UsageError(f"{path}: {where}: {why(problem)}.") from None
 
 
-def read_settings_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UsageError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB, too large for settings.")
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+def _variable(environment: Mapping[str, str], name: str) -> str:
+    """Windows' `set` and Docker's --env-file leave the quotes in."""
+    value = environment.get(name, "").strip()
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] in "\"'" else value
+
+
+def _as_meant(values: dict[str, Any], model: type[BaseModel], where: str) -> None:
+    """Split lists that were typed as one text, and take a choice in any case."""
+    for key in values.keys() & model.model_fields.keys():
+        kind, value = model.model_fields[key].annotation, values[key]
+        if isinstance(value, str) and re.match(r"[A-Za-z]:.*[\b\t\n\f\r]", value):
+            raise UsageError(f"{where}{key}: a backslash got lost. {WINDOWS_PATH_ADVICE}")
+        if get_origin(kind) is list:
+            if isinstance(value, str):
+                value = [part.strip() for part in value.split(",") if part.strip()]
+            if isinstance(value, list):
+                values[key] = [_choice(each, get_args(kind)[0]) for each in value]
+        else:
+            values[key] = _choice(value, kind)
+
+
+def _choice(value: object, kind: object) -> object:
+    if get_origin(kind) is not Literal or not isinstance(value, str):
+        return value
+    return re.sub(r"[ _]", "-", unicodedata.normalize("NFKC", value).strip(" .").lower())
 
 
 def why(problem: ErrorDetails) -> str:

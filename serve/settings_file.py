@@ -11,7 +11,8 @@ from filelock import FileLock
 
 from harvest.catalogue import Catalogue
 from index.errors import UsageError
-from serve.settings import FILE_NAME, read_settings_text
+from serve.settings import FILE_NAME
+from serve.settings_text import read_settings_text
 
 
 def save_catalogue(home: Path, catalogue: Catalogue, *, replace: bool = False) -> None:
@@ -19,7 +20,17 @@ def save_catalogue(home: Path, catalogue: Catalogue, *, replace: bool = False) -
         if catalogue.name in tables and not replace:
             raise UsageError(f"There is already a catalogue {catalogue.name!r}. Choose a --name.")
         chosen = catalogue.model_dump(exclude={"name"}, exclude_defaults=True)
-        tables[catalogue.name] = {"url": catalogue.url, "kind": catalogue.kind, **chosen}
+        chosen = {"url": catalogue.url, "kind": catalogue.kind, **chosen}
+        if catalogue.name not in tables:
+            tables[catalogue.name] = chosen
+            return
+        # Key by key, so that the table keeps its comments.
+        table, values = tables[catalogue.name], catalogue.model_dump()
+        for key in [*table, *chosen]:
+            if values.get(key) is None:
+                del table[key]
+            elif table.get(key) != values[key]:
+                table[key] = values[key]
 
 
 def delete_catalogue(home: Path, name: str) -> None:

@@ -3,14 +3,14 @@
 import locale
 import os
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from index.errors import UsageError
-from serve.settings import read_settings_text, why
+from serve.settings import why
+from serve.settings_text import read_toml
 
 HERE = Path(__file__).parent
 GAP = re.compile(r"\{(\d?)\}")
@@ -87,9 +87,7 @@ def _tags(name: str) -> Iterator[str]:
 
 def _read(path: Path) -> Language:
     try:
-        return Language.model_validate(tomllib.loads(read_settings_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+        return Language.model_validate(read_toml(path))
     except ValidationError as error:
         problem = error.errors()[0]
         raise UsageError(f"{path}: {problem['loc'][-1]}: {why(problem)}.") from None
