@@ -43,8 +43,10 @@ _NAMED = f"(?ai:{'|'.join(FIELDS)}):(?=[^\\s:])|(?ai:{'|'.join(_DATE_FIELDS)}):(
 _FIELD_THEN_SPACE = re.compile(rf"(?<![^\s(])({'|'.join([*FIELDS, *_DATE_FIELDS])}): +")
 
 _WORD_END = r"(?=[\s)]|$)"
-# A longer ending would pass Tantivy's limit on a pattern's states.
-_INNER_WILDCARD = re.compile(r"([^\W_]{1,40})(\?{1,2}|\*)([^\W_]{1,12})(\*?)")
+_INNER_WILDCARD = re.compile(r"([^\W_]+)(\?{1,2}|\*)([^\W_]+)(\*?)")
+# More letters could pass Tantivy's limit on a pattern's states.
+_LONGEST_START = 40
+_LONGEST_ENDING = 12
 
 # "Umweltschutz und -politik" shortens a compound, and excludes nothing.
 _JOINERS = (
@@ -125,4 +127,5 @@ def _with_inner_wildcard(text: str, field: str | None) -> Prefix | None:
     if not found or UNSPACED.search(text):
         return None
     start, end = ("".join(words(found[group])) for group in (1, 3))
-    return Prefix(start, field, found[2] + end + found[4]) if start else None
+    fits = 0 < len(start) <= _LONGEST_START and len(end) <= _LONGEST_ENDING
+    return Prefix(start, field, found[2] + end + found[4]) if fits else None

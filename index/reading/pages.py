@@ -110,7 +110,7 @@ def search_pages(
     if file_id:
         limits.append(Has("content", (content_key(find_file(mirror, file_id)[0]),)))
     if not queries.any_documents(mirror.database):
-        note = "The mirror holds no documents. search_records searches the descriptions."
+        note = "The mirror holds no documents. Search the records instead."
         return PageResults(total=0, hits=[], next_cursor=None, note=note)
     order = ORDERS[sort] or (ORDERS["page"] if parsed == EVERYTHING else None)
     found = page_index(mirror).find(all_of([parsed, *limits]), order, offset, limit)

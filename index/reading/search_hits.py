@@ -125,7 +125,7 @@ def _coverage(mirror: Mirror, kind: str) -> str:
     if kind == "authority" and not any(state.authorities for state in states):
         return (
             "The mirrored catalogues publish no authority records. "
-            "Try search_records with creator: or subject: before the name."
+            "Search the records instead, with creator: or subject: before the name."
         )
     covered = []
     for state in states[:_CATALOGUES_NAMED]:

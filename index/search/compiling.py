@@ -58,7 +58,8 @@ class Compiler(Planner[Query]):
     def _expanded(self, field: str, node: Prefix | Fuzzy) -> Query:
         if isinstance(node, Fuzzy):
             return Query.fuzzy_term_query(self._schema, field, node.text, node.distance)
-        return Query.regex_query(self._schema, field, re.escape(node.text[:LONGEST_PREFIX]) + ".*")
+        pattern = re.escape(node.text[:LONGEST_PREFIX]) + node.ending_pattern
+        return Query.regex_query(self._schema, field, pattern)
 
     def _term(self, field: str, text: str, count: int, rarity: float) -> Query:
         kind = self._layout.texts[field]

@@ -23,7 +23,6 @@ from index.query.tree import (
     any_of,
     dated,
     required_parts,
-    sought_texts,
 )
 from index.text.folding import UNSPACED
 from index.text.snippets import is_near
@@ -106,7 +105,6 @@ def _with_other_words(parts: Sequence[Node], probe: Probe) -> Relaxed | None:
         (_respell(parts, unknown, 1, probe) if unknown else None)
         or (_respell(parts, unknown, 2, probe) if is_long else None)
         or _joined(parts, probe)
-        or (None if unknown else _without_stop_words(parts, probe))
         or _with_a_real_word_respelt(parts, unknown, probe)
         or _with_fewer_words(parts, unknown, probe)
     )
@@ -123,13 +121,6 @@ def _joined(parts: Sequence[Node], probe: Probe) -> Relaxed | None:
     return None
 
 
-def _without_stop_words(parts: Sequence[Node], probe: Probe) -> Relaxed | None:
-    query = all_of(part for part in parts if not _is_stop_word(part))
-    left_out = [_wording(part, " ") for part in parts if _is_stop_word(part)]
-    worth_trying = left_out and any(sought_texts(query))
-    return Relaxed(query, {}, left_out) if worth_trying and probe.finds(query) else None
-
-
 def _with_a_real_word_respelt(
     parts: Sequence[Node], unknown: list[Word], probe: Probe
 ) -> Relaxed | None:
@@ -138,8 +129,12 @@ def _with_a_real_word_respelt(
     if not len(unknown) < len(suspects) <= _MAX_RESPELT:
         return None
     respelt = _respell(parts, suspects, 1, probe)
-    real = respelt.spellings.keys() - {word.text for word in unknown} if respelt else ()
-    return respelt if len(real) <= 1 else None
+    changed = respelt.spellings if respelt else {}
+    real = [word for word in suspects if word.text in changed and word not in unknown]
+    if len(real) <= 1:
+        return respelt
+    each = (_respell(parts, [*unknown, word], 1, probe) for word in real)
+    return next(filter(None, each), None)
 
 
 def _can_respell(word: Word) -> bool:

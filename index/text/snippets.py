@@ -117,8 +117,8 @@ def _occurrences(sought: Text, needle: str, folded: str, stemmer: str) -> Iterat
                     if stem(word[0].replace("'", ""), stemmer) == wanted:
                         yield word.span()
         case Prefix(text):
-            holding = _words_holding(text, folded)
-            yield from (word.span() for word in holding if word[0].startswith(text))
+            holding, pattern = _words_holding(text, folded), re.escape(text) + sought.ending_pattern
+            yield from (word.span() for word in holding if re.fullmatch(pattern, word[0]))
         case Fuzzy(text, _, distance):
             every = _WORD.finditer(folded)
             yield from (word.span() for word in every if is_near(word[0], text, distance))

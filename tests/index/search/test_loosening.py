@@ -80,7 +80,9 @@ def test_a_word_that_was_typed_as_two_is_joined(sheaf, search):
     assert search("ann Mc Donald") == ("near_spellings", ["will"], {"mc donald": ["mcdonald"]})
 
 
-def test_a_question_loses_its_small_words_before_any_real_word_is_respelt(sheaf, search):
+def test_a_question_loses_its_small_words_rather_than_having_several_real_words_respelt(
+    sheaf, search
+):
     sheaf.store(Record("near", "That mid harbour dies"), Record("what", "What did he say?"))
     assert search("what did harbour dues") == ("fewer_words", ["dues"], {})
 

@@ -55,6 +55,11 @@ def test_syntax_means_what_the_manual_says(stored, find):
         "light*": {"light"},
         "title:(acc* OR pil*)": {"light", "pilots"},
         "12/4*": {"light", "other"},
+        "h?rbour pil??s": {"pilots"},
+        "h?bour": set(),
+        "title:l*house": {"light"},
+        "l*hous": set(),
+        "t?xat*": {"dues"},
         "harbor~": {"dues", "pilots"},
         "litehouse~": set(),
         "lithouse~2": {"light"},
@@ -119,6 +124,7 @@ def test_a_query_past_a_limit_is_refused_with_that_limit(query, limit):
 def test_queries_at_the_limits_are_answered(stored, find):
     assert find("(" * 20 + "pilots" + ")" * 20) == find("(" * 990 + "pilots") == ["pilots"]
     assert find(" OR ".join([*map("w{}".format, range(120)), "pilots"])) == ["pilots"]
+    assert find("𐐨" * 40 + "*" + "𐐩𐐪𐐫𐐬𐐭𐐮𐐯𐐰𐐱𐐲𐐳𐐴*") == find("ﷺ" * 40 + "??" + "ﷺ" * 12) == []
     assert find("ж" * 999 + "*") == find("ж" * 998 + "~2") == find("漢" * 1000) == []
 
 
@@ -148,3 +154,8 @@ def test_no_typed_text_fails(stored, sheaf, query):
 @given(st.lists(st.text("abÉß1_漢ʼ", min_size=1, max_size=4), min_size=1, max_size=4).map(" ".join))
 def test_plain_words_read_the_same_with_and_without_the_parser(query):
     assert parse(query) == parse(f"({query})")
+
+
+def test_a_wildcard_marks_only_the_words_that_it_finds(sheaf):
+    sheaf.store(Record("1", "Women, a woman and a wombat"))
+    assert search_records(sheaf.mirror, "wom?n").hits[0].title_highlights == [(0, 5), (9, 14)]
