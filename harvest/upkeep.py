@@ -1,21 +1,19 @@
-"""Changes that the operator makes to the mirror, and the tidying that follows any change."""
+"""Removing a catalogue, and the tidying that follows any change."""
 
-import time
 from math import inf
-from typing import NamedTuple
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, update
 
 from harvest.files.step import scrub_page_index, tidy_files
 from harvest.locks import catalogue_lock
-from index.errors import NotFoundError, SheafError
+from index.errors import SheafError
 from index.mirror import Mirror
 from index.store.cluster import note_run_ended
 from index.store.database import chunks
 from index.store.holdings import Holdings
-from index.store.private import SetAside, Takedown, Takedowns
+from index.store.private import SetAside
 from index.store.scrubbing import scrub
-from index.store.tables import catalogues, entries, removals
+from index.store.tables import catalogues, removals
 from index.store.writer import writing
 
 
@@ -39,41 +37,6 @@ def erase(mirror: Mirror) -> None:
     settle(mirror)
     mirror.index.scrub()
     scrub_page_index(mirror)
-
-
-class Withdrawn(NamedTuple):
-    id: str
-    children_left: int
-
-
-def withdraw(mirror: Mirror, reference: str) -> Withdrawn:
-    """Take a record down, and keep it out of later harvests."""
-    entry = mirror.find(reference)
-    item_id = entry.part_of or entry.id
-    takedown = Takedown(entry.id, entry.catalogue, item_id, entry.record.url, time.time())
-    Takedowns(mirror.private).add(takedown)
-    with writing(mirror.database, entry.catalogue) as writer:
-        below = select(entries.c.part_of).where(entries.c.parent_id == entry.id)
-        left = sum(whole != entry.id for whole in writer.connection.scalars(below))
-        writer.remove([entry.id])
-    erase(mirror)
-    return Withdrawn(entry.id, left)
-
-
-def undo_withdrawal(mirror: Mirror, reference: str) -> Takedown:
-    """Let the next harvest bring a record back, if the catalogue still shows it."""
-    takedowns, reference = Takedowns(mirror.private), reference.strip()
-    found = next((t for t in takedowns.all() if reference and reference in (t.id, t.url)), None)
-    if found is None:
-        raise NotFoundError(f"{reference!r} is not withdrawn. See `sheaf withdraw --list`.")
-    takedowns.lift(found.id)
-    with mirror.database.writing() as connection:
-        # A component returns only when its finding aid is read again.
-        whole = update(entries).where(entries.c.id == found.item_id)
-        connection.execute(whole.values(stamp="", doubted_at=time.time()))
-        catalogue = update(catalogues).where(catalogues.c.name == found.catalogue)
-        connection.execute(catalogue.values(sweep_owed=True))
-    return found
 
 
 def remove_catalogue(mirror: Mirror, name: str) -> int:

@@ -1,9 +1,10 @@
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel
 
-from harvest.upkeep import undo_withdrawal, withdraw
+from harvest.takedowns import Withdrawn, undo_withdrawal, withdraw
 from index.errors import UsageError
 from index.reading.common import timestamp
 from index.store.private import Takedowns
@@ -48,12 +49,18 @@ def command(
         message = f"{identifier} returns with the next harvest, if it is still public."
     else:
         taken = withdraw(mirror, reference)
-        identifier = taken.id
-        message = f"Withdrew {identifier}. To undo: sheaf withdraw --undo {identifier}"
-        if taken.children_left:
-            left = count(taken.children_left, "record")
-            message += (
-                f"\nIt had {left} directly below it. They are still served, without its name."
-            )
+        identifier, message = taken.id, "\n".join(_lines(taken))
     result = Withdrawal(id=identifier, withdrawn=not undo, message=message)
     emit(result, as_json, lambda _: [message])
+
+
+def _lines(taken: Withdrawn) -> Iterator[str]:
+    done = f"{taken.id} was already withdrawn" if taken.already else f"Withdrew {taken.id}"
+    yield f"{done}. To undo: sheaf withdraw --undo {taken.id}"
+    if taken.children_left:
+        left = count(taken.children_left, "record")
+        yield f"It had {left} directly below it. They are still served, without its name."
+    if taken.named_by:
+        yield f"Its name is still in {count(taken.named_by, 'record')}. Search for it to see them."
+    if taken.copies:
+        yield f"Another catalogue's copy is still served: {', '.join(taken.copies)}"
