@@ -1,11 +1,13 @@
 """One home folder's mirror, as every reader and the harvest see it."""
 
 import copy
+import re
 import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from index.errors import NotFoundError, UsageError
 from index.store.catalogues import CatalogueState, catalogue_states
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 DAY = 24 * 3600
 MAX_ID_LENGTH = 2000
+_OWN_PAGE = re.compile(r"https?://[^/]+/record/([^?#]+).*")
+"""A record's page in the reading room, which is what its readers have to paste."""
 
 
 class Mirror:
@@ -88,7 +92,9 @@ class Mirror:
         """Look up a record or authority by its id, URL, handle or DOI."""
         reference = reference.strip()
         if reference and len(reference) <= MAX_ID_LENGTH:
-            entry = self.store.get(reference)
+            own_page = _OWN_PAGE.fullmatch(reference)
+            entry = self.store.get(unquote(own_page[1])) if own_page else None
+            entry = entry or self.store.get(reference)
             matches = [entry] if entry else self.store.by_number(self.index.locate(reference))
             withheld = self.withheld()
             # A finding aid's components can share its address, which then means the whole.

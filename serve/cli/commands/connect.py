@@ -46,6 +46,11 @@ def command(
             keys = [key_variable(catalogue) for catalogue in app.catalogues()]
             keys += [entry.key_env for entry in app.catalogues().values() if entry.key_env]
             print(f"(Add your keys to its environment: {', '.join(keys)}.)", file=sys.stderr)
+        # They may hold passwords, so only their names are printed.
+        others = sorted(v for v in os.environ.keys() - environment if v.startswith("SHEAF_"))
+        if others:
+            names = ", ".join(others)
+            print(f"(It will not inherit {names}. Add those that it needs.)", file=sys.stderr)
     if name == "claude-code" and not as_json:
         variables = [word for pair in environment.items() for word in ("--env", "=".join(pair))]
         words = ["claude", "mcp", "add", "sheaf", "--scope", "user", *variables, "--", program]

@@ -193,3 +193,10 @@ def test_the_printed_command_starts_a_server_from_any_folder(sheaf, tmp_path):
     (tmp_path / "index.py").write_text("raise SystemExit('shadowed')")
     server = StdioServerParameters(command=program, args=arguments, env=environment, cwd=tmp_path)
     assert Assistant(sheaf, server)("search_records", query="harbour dues")["total"]
+
+
+def test_connect_names_the_variables_that_it_leaves_out_but_not_their_values(sheaf, monkeypatch):
+    monkeypatch.setenv("SHEAF_RECORDS_DATABASE_URL", "postgresql://clerk:secret@127.0.0.1/records")
+    ran = sheaf("connect", "cursor")
+    assert "SHEAF_RECORDS_DATABASE_URL" in ran.stderr
+    assert "clerk" not in ran.stdout + ran.stderr
