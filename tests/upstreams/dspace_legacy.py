@@ -166,7 +166,10 @@ class FakeLegacyDSpace(FakeOai):
             return None
         if self.ui == "xmlui":
             notice = '<div id="aspect_artifactbrowser_RestrictedItem_div_restricted"></div>'
-            return self.layout("Restricted", notice, status=404 if thing.kind == "item" else 200)
+            return self.layout("Restricted", notice, status=404)
+        # Early JSPUI checks nobody's right to read a community's or a collection's page.
+        if thing.kind != "item" and self.version in ("5.5", "6.0"):
+            return None
         if thing.state == "withdrawn":
             home = f'<p align="center"><a href="{self.path}/">მთავარი</a></p>'
             return self.layout("ჩანაწერი ამოღებულია", home)
@@ -251,6 +254,9 @@ class LegacyDSpaceStage(ContentStage):
     def __init__(self):
         super().__init__(FakeLegacyDSpace())
         self.server.marks_closed_files = False
+
+    def hide(self, placed):
+        placed.native.state = "closed" if placed.native.kind == "item" else "deleted"
 
     def changed(self, thing):
         self.server.reindex(thing)

@@ -81,6 +81,7 @@ def test_item_leaves_while_oai_still_lists_it(sheaf, library, state):
 
 @pytest.mark.parametrize("way", ["chooser", "elsewhere"])
 def test_every_way_of_asking_to_sign_in_means_closed(sheaf, library, way):
+    library.version = "5.8"
     group = library.content.collection("Reading room only")
     item = library.content.item("Ledger", group)
     harvested(sheaf, library)
@@ -237,6 +238,7 @@ def test_hierarchy_and_scope(sheaf, library):
         ("Press", "Community"),
         ("1898", "Collection"),
     ]
+    library.version = "5.8"
     moved.parent, top.state = maps, "closed"
     library.reindex()
     night(sheaf)
