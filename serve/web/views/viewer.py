@@ -4,6 +4,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from index.errors import NotFoundError, SheafError, UsageError
+from index.export.formats import export
 from index.files.model import File
 from index.files.page_index import content_key, page_index
 from index.mirror import Mirror
@@ -68,6 +69,7 @@ def page(site: Site, request: Request) -> Response:
         note=note,
         hit_pages=_hit_pages(mirror, file, sought),
         stored=stored,
+        citation="".join(export(mirror, [entry], "citation")).strip(),
         highlights=highlights,
         size=size,
         boxes=boxes,

@@ -50,3 +50,10 @@ def test_the_text_is_shown_when_the_image_cannot_be(sheaf, oai):
     page = visit(start_site(sheaf), f"/view/{file}/2", q="dredger")
     assert texts(page, ".page-text mark") == ["dredger"]
     assert "not in the cache" in texts(page, ".page-text .notice")[0]
+
+
+def test_a_page_can_be_cited(sheaf, oai):
+    log = publish_file(oai, "Log", text_pdf(PAGES))
+    file = harvest(sheaf, oai)["log.pdf"]
+    cited = texts(visit(start_site(sheaf), f"/view/{file}/4"), ".cited")
+    assert cited == [f"{sheaf('export', log.id).stdout.strip()} log.pdf, page 4."]
