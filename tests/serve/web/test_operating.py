@@ -7,6 +7,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
 from index.store.tables import catalogues, entries
+from serve.app import App
+from serve.web.server import _upkeep
 from tests.serve.web.serving import harvest, start_site
 
 
@@ -93,3 +95,18 @@ def test_the_server_runs_a_harvest_that_it_missed(sheaf, oai):
     _, site = real_server(sheaf)
     eventually(lambda: "Late arrival" in site.get("/search").text)
     assert site.get("/search.json?q=arrival").json()["total"] == 1
+
+
+def test_a_server_that_is_no_harvester_leaves_a_missed_harvest_to_others(sheaf, oai, monkeypatch):
+    oai.fill(1)
+    harvest(sheaf, oai)
+    age(sheaf, catalogues, 30, "attempted_at")
+    sheaf.add(oai.url, name="trial")
+    oai.publish("Late arrival")
+    monkeypatch.setenv("SHEAF_HARVESTER", "false")
+    with _upkeep(App(sheaf.home, over_http=True)) as scheduler:
+        # One host's harvests take turns, so the missed one would have come before this.
+        scheduler.run_now("trial")
+        eventually(lambda: sheaf.mirror.catalogue("trial").complete)
+    held = {name: state.records for name, state in sheaf.mirror.catalogues().items()}
+    assert held == {"town": 1, "trial": 2}
