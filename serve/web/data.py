@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from index.export.spreadsheet import csv_lines
+from index.sqlite_uri import sqlite_uri
 from index.store.sqlite import SqliteDatabase
 from serve.web.guards import POLICY
 from serve.web.saved_queries import SAVED_QUERIES
@@ -83,7 +84,7 @@ class BoundedDatabase(Database):  # type: ignore[misc]
     @property
     def uri(self) -> str:
         # Datasette would put the path into a URI unescaped, and a home's name may hold ? or #.
-        return f"{self.path.absolute().as_uri()}?mode=ro"
+        return sqlite_uri(self.path.absolute())
 
     def connect(self, write: bool = False) -> sqlite3.Connection:
         return sqlite3.connect(self.uri, uri=True, check_same_thread=False)
