@@ -93,7 +93,7 @@ def _without_tags(value: str) -> str | None:
 
 def tidy_lines(text: str) -> str:
     """Leave single spaces within lines, and at most one blank line between them."""
-    spaced = text.replace("\n", " ")
+    spaced = text.replace("\n\n", "\n").replace("\n", " ")
     # Most texts are tidy already, and looking costs a fraction of splitting.
     if "  " in spaced or not spaced.isprintable():
         text = "\n".join([" ".join(line.split()) for line in text.split("\n")])

@@ -1,6 +1,7 @@
 """Metadata payloads in, records out. A format is recognised by its namespace."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from harvest.formats import datacite, dspace, dublin_core, ead, marc, mets, mods
 from harvest.formats.choice import choose_format, rank_formats
@@ -32,12 +33,16 @@ def read_payload(payload: Element, upstream_id: str, base_url: str) -> list[Reco
 
     An empty list means that the payload is not public. Raises `UnreadFormatError`.
     """
-    namespace, _, name = str(payload.tag).rpartition("}")
-    namespace = namespace[1:]
-    if reader := _BY_NAMESPACE.get(namespace):
+    tag = str(payload.tag)
+    if reader := _reader_of(tag):
         return reader(payload, upstream_id, base_url)
-    if namespace in _UNDECLARED and name in _BY_NAME:
-        return _BY_NAME[name](payload, upstream_id, base_url)
     if dublin_core.is_dublin_core(payload):
         return dublin_core.read(payload, upstream_id, base_url)
-    raise UnreadFormatError(f"{name[:80]} ({namespace[:200] or 'no namespace'})")
+    namespace, _, name = tag.rpartition("}")
+    raise UnreadFormatError(f"{name[:80]} ({namespace[1:201] or 'no namespace'})")
+
+
+@lru_cache(maxsize=16)
+def _reader_of(tag: str) -> _Reader | None:
+    namespace, _, name = tag.removeprefix("{").rpartition("}")
+    return _BY_NAME.get(name) if namespace in _UNDECLARED else _BY_NAMESPACE.get(namespace)

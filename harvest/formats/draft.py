@@ -117,7 +117,9 @@ class Draft:
             elif name in _SINGLE:
                 fields[name] = found[0]
             else:
-                details += _details(name, found)
+                for text in dict.fromkeys(found) if len(found) > 1 else found:
+                    if not (is_workflow_note(text) or (name == "Provenance" and holds_email(text))):
+                        details.append((name, text))
         if dates > 1 or (dates and fields["date"].startswith("info:")):
             fields["date"] = self._work_date(details)
         if details:
@@ -163,14 +165,6 @@ def _cleaned(field: str, value: str) -> str:
 
 def _unique(values: list[str]) -> list[str]:
     return list(dict.fromkeys(values))
-
-
-def _details(label: str, found: list[str]) -> list[tuple[str, str]]:
-    return [
-        (label, text)
-        for text in dict.fromkeys(found)
-        if not (is_workflow_note(text) or (label == "Provenance" and holds_email(text)))
-    ]
 
 
 def _invenio_page(upstream_id: str, base_url: str) -> list[str]:

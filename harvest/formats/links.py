@@ -35,11 +35,11 @@ _CHECKSUM = re.compile(r"md5:[0-9a-f]{32}|sha256:[0-9a-f]{64}")
 # DSpace's prefix until a site registers one: the handle resolver does not know it.
 _UNREGISTERED_HANDLE = "/123456789/"
 _DSPACE_SITE = re.compile(r"(.+?)(?:/server)?/oai/\w+")
-_HANDLE, _SISTER_HOST, _DOI, _ELSEWHERE, _UNUSABLE = range(5)
+_OWN_HOST, _HANDLE, _SISTER_HOST, _DOI, _ELSEWHERE, _UNUSABLE = range(6)
 
 
 def is_web_address(value: str) -> bool:
-    return _URL.fullmatch(value) is not None
+    return "://" in value and _URL.fullmatch(value) is not None
 
 
 @lru_cache(maxsize=256)
@@ -53,7 +53,6 @@ def on_own_host(url: str, base_url: str) -> bool:
     return match is not None and match[1].lower() == _host(base_url)
 
 
-@lru_cache(maxsize=256)
 def _site(host: str) -> str:
     """`example.org` for `api.example.org`, but never a registry's own, such as `ac.uk`."""
     parent = host.partition(".")[2]
@@ -69,22 +68,32 @@ def landing_page(addresses: Iterable[str], base_url: str) -> str:
     for address in addresses:
         if not (match := _URL.fullmatch(address) or _resolver_url(address)):
             continue
-        host, path = match[1].lower(), match[2] or "/"
-        if host in _DOI_HOSTS:
-            rank = _DOI
-        elif not _may_be_page(host, path, match[3]):
+        host, path, query = match.groups("")
+        rank = _rank_of(host, base_url)
+        if rank != _DOI and not _may_be_page(path, query):
             continue
-        elif host in _HANDLE_HOSTS:
-            if path.startswith(_UNREGISTERED_HANDLE) and (dspace := _DSPACE_SITE.match(base_url)):
-                return f"{dspace[1]}/handle{path}"
-            rank = _HANDLE
-        elif host == (own := _host(base_url)):
+        if rank == _OWN_HOST:
             return address
-        else:
-            rank = _SISTER_HOST if _site(host) == _site(own) else _ELSEWHERE
+        unregistered = rank == _HANDLE and path.startswith(_UNREGISTERED_HANDLE)
+        if unregistered and (dspace := _DSPACE_SITE.match(base_url)):
+            return f"{dspace[1]}/handle{path}"
         if rank < best_rank:
             best, best_rank = match[0], rank
     return best
+
+
+@lru_cache(maxsize=1024)
+def _rank_of(host: str, base_url: str) -> int:
+    host, own = host.lower(), _host(base_url)
+    if host in _DOI_HOSTS:
+        return _DOI
+    if host in _NEVER_A_PAGE:
+        return _UNUSABLE
+    if host in _HANDLE_HOSTS:
+        return _HANDLE
+    if host == own:
+        return _OWN_HOST
+    return _SISTER_HOST if _site(host) == _site(own) else _ELSEWHERE
 
 
 def _resolver_url(identifier: str) -> re.Match[str] | None:
@@ -94,9 +103,10 @@ def _resolver_url(identifier: str) -> re.Match[str] | None:
     return _URL.fullmatch(f"https://{resolver}/{quote(bare[1] or bare[2], safe='/:;()%')}")
 
 
-def _may_be_page(host: str, path: str, query: str | None) -> bool:
-    is_file = _ending(path) in _FILE_ENDINGS or _DOWNLOAD.search(path)
-    return not is_file and host not in _NEVER_A_PAGE and bool(query or path != "/")
+def _may_be_page(path: str, query: str) -> bool:
+    if ("." in path and _ending(path) in _FILE_ENDINGS) or _DOWNLOAD.search(path):
+        return False
+    return len(path) > 1 or bool(query)
 
 
 def _ending(name: str) -> str:

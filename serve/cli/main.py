@@ -114,6 +114,8 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Start-up and harvests make many objects and hardly any cycles.
     gc.set_threshold(200_000, 20, 100)
+    # httpx would import its own command line, with Rich and Pygments, and manages without.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     code = main()
     try:
         sys.stdout.flush()
