@@ -56,7 +56,7 @@ class Repository(WritableInvenio):
                 return hits([{"id": name, "count": len(TERMS[name])} for name in TERMS], request)
             case "GET", ["requests"]:
                 return hits(list(self.reviews.values()), request)
-            case "GET", ["records", name, "versions"]:
+            case "GET", ["records", name, "versions"] if name in self.records:
                 return hits([self.record_json(self.records[name], request)], request)
             case "GET", ["records", name, "revisions"]:
                 stored = self.record_json(self.records[name], request)
