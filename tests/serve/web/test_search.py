@@ -129,3 +129,9 @@ def test_a_feed_follows_a_search_newest_first_without_near_spellings(site, sheaf
     assert entries(address) == ["Harbour <survey> ", "Harbour chart", "Harbour plan"]
     assert entries("/search.atom?q=harbuor") == []
     assert "harbour for harbuor" in texts(visit(site, "/search", q="harbuor"), ".notice")[0]
+
+
+def test_a_keyboard_can_skip_the_facets_and_the_histogram(site):
+    page = visit(site, "/search", q="harbour")
+    first_stop = page.css_first(link(page, ".skip", "Skip to the results") + " a")
+    assert first_stop.text() == titles(page)[0]
