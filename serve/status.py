@@ -1,10 +1,12 @@
 """The operator's view of each catalogue: what readers see, with schedule and errors added."""
 
+import time
 from datetime import UTC, datetime
 
 from pydantic import Field
 
 from harvest.locks import is_being_harvested
+from index.mirror import DAY
 from index.reading.catalogues import CatalogueView, list_catalogues
 from index.reading.common import Result, timestamp
 from index.store.catalogues import enrol
@@ -39,9 +41,12 @@ def status(app: App) -> Status:
         next_run = timetable.next_after(datetime.now(UTC)) if timetable else None
         state, running = states[view.name], is_being_harvested(mirror, view.name)
         killed = state.attempted_at is not None and not (state.complete or running)
+        unverified = 0 if state.verified_at is None else time.time() - state.verified_at
         rows.append(
             CatalogueStatus(
-                **view.model_dump(),
+                **view.model_dump(exclude={"withheld"}),
+                # The command line itself withholds nothing, but its operator needs to know.
+                withheld=unverified > app.settings.max_age * DAY,
                 configured=view.name in configured,
                 set_aside=SetAside(mirror.private, view.name).count(),
                 last_attempt=timestamp(state.attempted_at),

@@ -206,7 +206,7 @@ class _Installation:
                 yield Outcome("warning", f"{name} is held, but is not in {FILE_NAME}.", advice)
             elif verified_at is None:
                 yield Outcome("warning", f"{name} has never been harvested.{error}", harvest)
-            elif days > settings.max_age:
+            elif catalogue.withheld:
                 found = f"{name} is unverified, so `sheaf serve` withholds it.{error}"
                 yield Outcome("failed", found, harvest)
             elif error or days * 24 > settings.stale_after_hours:

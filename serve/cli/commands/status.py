@@ -29,6 +29,8 @@ def _lines(result: Status) -> Iterator[str]:
             ("Next run", "running now" if entry.running else _when(entry.next_run) or unscheduled),
             ("Last error", entry.last_error or "none"),
         ]
+        if entry.withheld:
+            rows.append(("Website", f"withheld until `sheaf harvest {entry.name}` verifies it"))
         yield from (f"  {line}" for line in table(rows))
         yield ""
     if result.note:

@@ -43,8 +43,10 @@ def test_health_tells_ok_stale_and_broken_apart(sheaf, oai):
     assert health() == (200, "ok", "ok")
     age(sheaf, catalogues, 49)
     assert health() == (200, "stale", "stale")
+    assert "withheld" not in sheaf("status").stdout
     age(sheaf, catalogues, 31 * 24)
     assert health() == (200, "stale", "withheld")
+    assert "withheld until" in sheaf("status").stdout
     with sheaf.mirror.database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE entries RENAME TO lost")
     assert health() == (503, "broken", None)
