@@ -53,6 +53,8 @@ def command(
 ) -> None:
     """Add a catalogue. Sheaf works out the platform, and says what it found and what it needs.
 
+    Adding a known catalogue again changes the options that you give.
+
     Example: sheaf add https://repository.example.org/oai --name example
     """
     app = App()
@@ -76,7 +78,7 @@ def _set_lines(result: Sets) -> list[str]:
 
 
 def _lines(added: Added) -> Iterator[str]:
-    yield f"Added {added.name}: {one_line(added.title)} ({added.platform})"
+    yield f"{'Updated' if added.updated else 'Added'} {added.name}: {one_line(added.title)} ({added.platform})"
     yield f"  {added.url}"
     yield from (f"  {note}" for note in added.notes)
     if added.needs:
