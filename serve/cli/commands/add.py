@@ -78,7 +78,8 @@ def _set_lines(result: Sets) -> list[str]:
 
 
 def _lines(added: Added) -> Iterator[str]:
-    yield f"{'Updated' if added.updated else 'Added'} {added.name}: {one_line(added.title)} ({added.platform})"
+    done = "Updated" if added.updated else "Added"
+    yield f"{done} {added.name}: {one_line(added.title)} ({added.platform})"
     yield f"  {added.url}"
     yield from (f"  {note}" for note in added.notes)
     if added.needs:
