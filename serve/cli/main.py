@@ -99,7 +99,8 @@ def sheaf(
 def main(arguments: list[str] | None = None) -> int:
     """Run one command and give its exit code: 0 done, 1 failed or incomplete, 2 wrong usage."""
     try:
-        cli(arguments, prog_name="sheaf")
+        # On Windows, Click would turn the query `har*` into the names of files.
+        cli(arguments, prog_name="sheaf", windows_expand_args=False)
     except SystemExit as exit:
         return int(exit.code or 0)
     except (SheafError, OSError) as error:
