@@ -1,5 +1,7 @@
 """An index that follows the store's sequence numbers, for any kind of document and any engine."""
 
+import gc
+import sys
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -74,6 +76,7 @@ class DerivedIndex(ABC):
                 self._advance(self._usable(verify=wait))
                 if wait:
                     self._scrub_if_due()
+                    self._drop_replaced()
 
     def follow(self, stop: Callable[[], bool]) -> None:
         """Keep indexing what the store gains until `stop()`, then finish the backlog."""
@@ -103,6 +106,7 @@ class DerivedIndex(ABC):
         """Index the whole store afresh. Searches use the old index until the new one is ready."""
         with self.engine.writing(wait=True):
             self._advance(None)
+            self._drop_replaced()
 
     def scrub(self) -> None:
         """Catch up, and erase the words of deleted documents from the files now."""
@@ -110,6 +114,7 @@ class DerivedIndex(ABC):
             self._advance(self._usable(verify=True))
             if (state := self.engine.state()) and state.residue_since is not None:
                 self._advance(None)
+            self._drop_replaced()
 
     def view(self) -> View:
         """The index as it is now, after catching it up if it is behind and nobody is writing."""
@@ -212,6 +217,12 @@ class DerivedIndex(ABC):
         finally:
             writer.close()
         self._publish(structs.replace(state, sequence=reached))
+
+    def _drop_replaced(self) -> None:
+        """Windows deletes no file that is mapped. Let go of ours, and try others' again."""
+        if sys.platform == "win32" and (opened := self._open()):
+            gc.collect()
+            self.engine.keep_only(opened.state.generation)
 
     def _scrub_if_due(self) -> None:
         state = self.engine.state()
