@@ -1,14 +1,14 @@
 """Printing, so that a catalogue's text stays text on a terminal."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from index.export.text import CONTROLS, printable
-from index.export.text import one_line as one_line
+from index.export.text import CONTROLS, one_line, printable
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -60,3 +60,12 @@ def table(rows: Sequence[Sequence[object]]) -> list[str]:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def how_to_set(variable: str, value: str) -> str:
+    """The command that sets an environment variable, in a POSIX shell or in PowerShell."""
+    if os.name == "nt":
+        escaped = re.sub(r'["$`]', r"`\g<0>", value)
+        return f'$env:{variable} = "{escaped}"'
+    escaped = re.sub(r'["$`\\]', r"\\\g<0>", value)
+    return f'export {variable}="{escaped}"'

@@ -1,5 +1,4 @@
 import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,7 @@ from harvest.runs import harvest
 from index.errors import SheafError
 from index.reading.search import search_records
 from serve.app import App
-from serve.cli.output import AsJson, count, emit
+from serve.cli.output import AsJson, count, emit, how_to_set
 from serve.demo.home import DEMO_TITLE, demo_app, demo_catalogue
 from serve.demo.repository import demo_repository
 from serve.settings_file import save_catalogue
@@ -64,7 +63,6 @@ def _lines(demo: Demo) -> Iterator[str]:
     yield from (f"  {title}" for title in demo.example_titles)
     yield "\nTo try more, in a terminal:"
     if Path(os.environ.get("SHEAF_HOME", "")).absolute() != Path(demo.home):
-        windows = f'$env:SHEAF_HOME = "{demo.home}"'
-        yield f"  {windows if os.name == 'nt' else f'export SHEAF_HOME={shlex.quote(demo.home)}'}"
+        yield f"  {how_to_set('SHEAF_HOME', demo.home)}"
     yield f'  sheaf search "{demo.example_query}"\n  sheaf pages dredger'
     yield "  sheaf connect claude-desktop\n"

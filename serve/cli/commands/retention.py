@@ -8,7 +8,7 @@ import typer
 from index.errors import UsageError
 from index.reading.common import offset_of
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, say
+from serve.cli.output import AsJson, count, emit, how_to_set, say
 from serve.retention import due, lookup, overview
 from serve.retention.paging import MAX_LIMIT, Page
 from serve.retention.reading import Reading, reading
@@ -155,7 +155,7 @@ def demo(
     path = (path or App().home / "records-demo.db").absolute()
     write_demo(path, rows, datetime.now().astimezone().date())
     say(f"Wrote {count(rows, 'synthetic active record')}. To use them, set:\n")
-    say(f'  export SHEAF_RECORDS_DATABASE_URL="sqlite:///{path.as_posix()}"\n')
+    say("  " + how_to_set("SHEAF_RECORDS_DATABASE_URL", f"sqlite:///{path.as_posix()}") + "\n")
     say("Then try: sheaf retention candidates --department finance")
 
 

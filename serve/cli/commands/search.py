@@ -4,11 +4,12 @@ from typing import Annotated, cast
 import typer
 
 from index.errors import UsageError
+from index.export.text import one_line
 from index.reading.search import Sort, search_authorities, search_records
 from index.reading.search_results import AuthorityResults, RecordHit, RecordResults
 from index.search.documents import FACETS, Facet
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, marked, one_line
+from serve.cli.output import AsJson, count, emit, marked
 from serve.cli.search_options import (
     CatalogueOption,
     FilterOption,
