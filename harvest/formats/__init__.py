@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from harvest.formats import datacite, dspace, dublin_core, ead, marc, mets, mods
-from harvest.formats.choice import choose_format, rank_formats
+from harvest.formats.choice import rank_formats
 from harvest.formats.errors import UnreadFormatError
 from harvest.xml import Element
 from index.records import Record
 
-__all__ = ["UnreadFormatError", "choose_format", "rank_formats", "read_payload"]
+__all__ = ["UnreadFormatError", "rank_formats", "read_payload"]
 
 _Reader = Callable[[Element, str, str], list[Record]]
 

@@ -62,8 +62,3 @@ def rank_formats(offered: Sequence[tuple[str, str]], *, platform_hint: str = "")
         # A server that also describes books has records for which there is no finding aid.
         ranks = {prefix: rank for prefix, rank in ranks.items() if rank != _EAD_RANK}
     return [*sorted(ranks, key=ranks.__getitem__), FALLBACK]
-
-
-def choose_format(offered: Sequence[tuple[str, str]], *, platform_hint: str = "") -> str:
-    """The prefix of the richest format that is safe. See `rank_formats`."""
-    return rank_formats(offered, platform_hint=platform_hint)[0]

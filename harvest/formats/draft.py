@@ -28,7 +28,6 @@ _SINGLE = frozenset({"reference_code", "level", "repository"})
 _DATES = ("dates", "created", "issued", "copyrighted")
 _ONE_LINE = (_LISTS - {"rights"}) | _SINGLE | {"titles", "other_titles", *_DATES}
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
-_INVENIO_ID = re.compile(r"oai:[^:]+:([0-9a-z]{5}-[0-9a-z]{5})")
 
 
 class Draft:
@@ -127,8 +126,6 @@ class Draft:
         addresses = fields.get("identifiers", ())
         if pages:
             addresses = [*pages, *addresses]
-        if "/oai2d" in base_url:
-            addresses = [*_invenio_page(upstream_id, base_url), *addresses]
         fields["url"] = landing_page(addresses, base_url)
         return Record(upstream_id, **fields)
 
@@ -165,9 +162,3 @@ def _cleaned(field: str, value: str) -> str:
 
 def _unique(values: list[str]) -> list[str]:
     return list(dict.fromkeys(values))
-
-
-def _invenio_page(upstream_id: str, base_url: str) -> list[str]:
-    """InvenioRDM names its page for a record in none of its formats."""
-    record = _INVENIO_ID.fullmatch(upstream_id)
-    return [f"{base_url.partition('/oai2d')[0]}/records/{record[1]}"] if record else []

@@ -6,7 +6,7 @@ from typing import Annotated, Self, overload
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from index.errors import UsageError
+from index.errors import BadCursorError
 from index.store.entries import Entry
 
 RESULT_CHARACTERS = 20_000
@@ -80,7 +80,7 @@ def offset_of(cursor: str | None) -> int:
     if not cursor:
         return 0
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 13):
-        raise UsageError("That cursor is not one of ours. Pass `next_cursor` as given, or none.")
+        raise BadCursorError
     return int(cursor)
 
 

@@ -234,7 +234,8 @@ class OaiSource(Source):
                 record, *parts = records
                 if header.sets:
                     self._add_set_names(record, header.sets)
-                if not record.url:
+                # InvenioRDM names its page for a record in none of its formats.
+                if not record.url or (self._record_pages and _RDM_ID.fullmatch(identifier)):
                     record.url = self._fallback_url(identifier)
                 batch.items.append(Item(record, stamp, parts))
                 for part in parts:
@@ -313,4 +314,5 @@ def _checksum(spec: str, name: str) -> int:
     return zlib.crc32(f"{spec} {name}".encode())
 
 
+_RDM_ID = re.compile(r"oai:[^:]+:[0-9a-z]{5}-[0-9a-z]{5}")
 _PLAIN_IDENTIFIER = re.compile(r"[\w.:/-]+", re.ASCII)

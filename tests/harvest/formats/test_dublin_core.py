@@ -115,15 +115,9 @@ def test_a_journals_galley_is_its_pdf():
     assert [file.url for file in record.files] == [page.replace("view", "download") + "/12"]
 
 
-def test_inveniordm_and_atom_records_link_to_the_catalogues_own_page():
-    invenio = read_one(
-        oai_dc(identifier=DOI), upstream_id="oai:x:abc12-3def4", base_url="https://r.test/oai2d"
-    )
+def test_an_atom_record_links_to_the_catalogues_own_page():
     atom = read_one(oai_dc(identifier="http://localhost/deed"), base_url="https://a.test/atom/;oai")
-    assert (invenio.url, atom.url) == (
-        "https://r.test/records/abc12-3def4",
-        "https://a.test/atom/deed",
-    )
+    assert atom.url == "https://a.test/atom/deed"
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,6 @@ def test_the_format_chosen_for_inveniordm_links_open_files_and_no_others(real_in
         identifier = f"{listed.rpartition(':')[0]}:{seeded['id']}"
         reply = ask(verb="GetRecord", metadataPrefix=prefix, identifier=identifier)
         [[record]] = items(reply, real_invenio["oai"])
-        assert record.url == f"{real_invenio['url']}/records/{seeded['id']}"
         assert seeded["metadata_word"] in record.descriptions[0]
         assert "<" not in record.descriptions[0]
         assert [f.name for f in record.files] == (
