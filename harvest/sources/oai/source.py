@@ -14,6 +14,7 @@ from harvest.catalogue import Catalogue
 from harvest.client import Client
 from harvest.errors import BadReplyError, BrokenPageError, UnavailableError
 from harvest.formats import UnreadFormatError, read_payload
+from harvest.formats.dspace import blank_fields
 from harvest.source import Batch, Check, Found, Source, Visibility
 from harvest.sources.oai.detection import detect_oai
 from harvest.sources.oai.endpoint import Endpoint, NotOaiError, OaiError, RefusedError
@@ -172,7 +173,13 @@ class OaiSource(Source):
 
     def _pages(self, verb: str, window: Window, attempts: int | None = None) -> Iterator[Page]:
         arguments = {"metadataPrefix": self.prefix, **window.arguments()}
-        return pages(self.endpoint, verb, arguments, window.token, attempts=attempts)
+        try:
+            yield from pages(self.endpoint, verb, arguments, window.token, attempts=attempts)
+        except OaiError as error:
+            # AtoM's answer, in place of `noRecordsMatch`, once a set's top record is deleted.
+            if "OAI set is not known" not in str(error):
+                raise
+            yield Page()
 
     def _walk(self, verb: str, windows: list[Window]) -> Windows:
         return Windows(
@@ -254,6 +261,8 @@ class OaiSource(Source):
         """None for a record that cannot be read, which must not cost the others."""
         if isinstance(payload, list):
             return payload
+        if self.catalogue.hidden_fields:
+            blank_fields(payload, self.catalogue.hidden_fields)
         try:
             return read_payload(payload, identifier, self.catalogue.url)
         except UnreadFormatError as error:

@@ -148,6 +148,16 @@ def test_deleting_the_chosen_fonds_empties_the_mirror(sheaf, atom):
     assert held(sheaf) == set()
 
 
+def test_deleting_the_chosen_fonds_empties_a_plain_oai_mirror_too(sheaf, oai, atom):
+    oai.set_names["fonds"] = "Fonds"
+    oai.publish("Deed", sets=["fonds"])
+    assert harvest(sheaf, oai.url, "--set", "fonds")["records"] == 1
+    oai.records.clear()
+    unknown = atom.answer_oai({"verb": "ListRecords", "set": "fonds"})
+    oai.fail(lambda request: "set" in request.query, unknown)
+    assert harvest(sheaf)["records"] == 0
+
+
 def test_an_unknown_set_is_refused(sheaf, atom):
     assert "no set 'x'" in sheaf("add", atom.url, "--set", "x", "--rate", "0", code=2).stderr
 

@@ -9,7 +9,7 @@ from tests.upstreams.mirrored import harvest, traces
 FIELDS = [("dc.subject.other", "Quagga"), ("dc.contributor.other", "Okapi", "key")]
 
 
-@pytest.mark.parametrize("way", ["dspace", "dspace-legacy"])
+@pytest.mark.parametrize("way", ["dspace", "dspace-legacy", "xoai", "dim"])
 def test_field_leaves_once_it_is_named(sheaf, way):
     prefix = way if way in ("xoai", "dim") else "xoai"
     with FakeDSpace() if way == "dspace" else FakeLegacyDSpace(prefix=prefix) as site:
