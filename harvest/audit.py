@@ -1,9 +1,9 @@
 """Checking held records against their catalogue as a visitor, without changing the mirror."""
 
-import random
 from collections import Counter
 
 from pydantic import BaseModel, Field
+from sqlalchemy import func, select
 
 from harvest.errors import UpstreamError
 from harvest.files.step import audit_files
@@ -11,7 +11,9 @@ from harvest.intake import Intake
 from harvest.job import Job
 from harvest.source import Check, Visibility
 from harvest.sources import source_class
-from index.records import record_id
+from index.records import record_id, split_id
+from index.store.entries import in_catalogue
+from index.store.tables import entries
 
 
 class Audit(BaseModel):
@@ -29,8 +31,7 @@ def audit(job: Job, sample: int | None) -> Audit:
     """Check this many items, chosen at random, or all of them."""
     source = source_class(job.catalogue.kind)(job.catalogue, job.client)
     intake = Intake(job, source)
-    held = [found for found, _ in intake.holdings.items_among(list(intake.holdings.numbers()))]
-    chosen = held if sample is None else random.sample(held, min(sample, len(held)))
+    held, chosen = _choose(job, sample)
     public: list[str] = []
     leaks: list[str] = []
     files: Counter[Visibility] = Counter()
@@ -55,7 +56,7 @@ def audit(job: Job, sample: int | None) -> Audit:
     leaking = len(set(leaks) & set(intake.holdings.full_ids(chosen)))
     return Audit(
         catalogue=job.catalogue.name,
-        held=len(held),
+        held=held,
         public=len(public),
         hidden=leaking,
         unknown=len(chosen) - len(public) - leaking,
@@ -63,6 +64,17 @@ def audit(job: Job, sample: int | None) -> Audit:
         files={answer.value: files[answer] for answer in Visibility},
         error=error,
     )
+
+
+def _choose(job: Job, sample: int | None) -> tuple[int, list[str]]:
+    """How many items are held, and the ids to check. The others never leave the database."""
+    items = (in_catalogue(job.catalogue.name), entries.c.stamp.is_not(None))
+    chosen = select(entries.c.id).where(*items)
+    if sample is not None:
+        chosen = chosen.order_by(func.random()).limit(min(sample, 2**62))
+    with job.mirror.database.reading() as connection:
+        held = connection.execute(select(func.count()).where(*items)).scalar_one()
+        return held, [split_id(identifier)[1] for identifier in connection.scalars(chosen)]
 
 
 def _hidden_within(intake: Intake, upstream_id: str, check: Check) -> list[str]:

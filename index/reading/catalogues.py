@@ -19,7 +19,13 @@ from index.reading.common import (
     fitting,
     timestamp,
 )
+from index.store.entries import in_catalogue
 from index.store.tables import entries, removals
+
+FEW_RECORDS = 10_000
+"""So small a catalogue is read whole sooner than it is picked out of the others' changes."""
+
+_FIRST_ADDED_AT = select(entries.c.added_at).order_by(entries.c.number).limit(1)
 
 
 class CatalogueView(Result):
@@ -92,11 +98,15 @@ def list_changes(
     start = _moment(since)
     names = {mirror.catalogue(catalogue).name} if catalogue else set(mirror.catalogues())
     names -= mirror.withheld()
-    recent = (
+    held = sum(state.records for name, state in mirror.catalogues().items() if name in names)
+    recent = [
         entries.c.changed_at >= start,
         entries.c.catalogue.in_(names),
         entries.c.entity == "record",
-    )
+    ]
+    if catalogue and names and held <= FEW_RECORDS:
+        its_own = select(entries.c.number).where(in_catalogue(*names))
+        recent.append(entries.c.number.in_(its_own.correlate(None)))
     counts = select(func.count(), func.count().filter(entries.c.added_at >= start)).where(*recent)
     left = select(func.count()).where(
         removals.c.removed_at >= start, removals.c.catalogue.in_(names)
@@ -106,7 +116,9 @@ def list_changes(
         page = page.where(tuple_(entries.c.changed_at, entries.c.number) < _place(cursor))
     page = page.order_by(entries.c.changed_at.desc(), entries.c.number.desc()).limit(limit + 1)
     with mirror.database.reading() as connection:
-        total, added = connection.execute(counts).one()
+        # After a first harvest everything is new, and the catalogues have counted it already.
+        all_new = (connection.scalar(_FIRST_ADDED_AT) or 0) >= start
+        total, added = (held, held) if all_new else connection.execute(counts).one()
         removed = connection.execute(left).scalar_one()
         numbers = connection.scalars(page).all()
     found = mirror.store.by_number(numbers)

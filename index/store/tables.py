@@ -87,6 +87,7 @@ entries = Table(
     Index("entries_by_id", "id", unique=True),
     Index("entries_by_sequence", "sequence"),
     Index("entries_by_change", "changed_at", "catalogue", "entity", "added_at"),
+    Index("authorities_by_type", "entity", "catalogue", sqlite_where=text("entity != 'record'")),
     partial_index("entries_by_whole", "part_of"),
     partial_index("entries_by_parent", "parent_id", "position", "number"),
     partial_index("entries_by_awaited_parent", "awaited_parent"),

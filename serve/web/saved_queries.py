@@ -1,13 +1,23 @@
 """The saved queries that `/data/` offers, as Datasette's metadata spells them."""
 
+MOST_COUNTED = 500_000
+"""Counting a field reads each record, and much more than this would not end within the limit."""
 
-def _commonest(column: str, heading: str) -> str:
-    return (
-        f"SELECT value AS {heading}, count(*) AS records\n"
-        f"FROM records, json_each(records.{column})\n"
-        "WHERE :catalogue IN ('', catalogue)\n"
-        "GROUP BY value ORDER BY records DESC LIMIT 200"
-    )
+
+def _commonest(field: str, heading: str) -> dict[str, str]:
+    return {
+        "title": f"The commonest {field}",
+        "description": f"Past {MOST_COUNTED:,} records, counts are estimates from an even sample. "
+        "The search page's facets are always exact.",
+        "sql": "WITH sample(one_in) AS MATERIALIZED (\n"
+        f"  SELECT (sum(records) - 1) / {MOST_COUNTED} + 1 FROM catalogues"
+        " WHERE :catalogue IN ('', name)\n)\n"
+        f"SELECT value AS {heading}, count(*) * (SELECT one_in FROM sample) AS records\n"
+        f"FROM entries, json_each(body, '$.{field}') WHERE number IN (\n"
+        "  SELECT number FROM entries WHERE number % (SELECT one_in FROM sample) = 0\n"
+        "  AND entity = 'record' AND :catalogue IN ('', catalogue)\n)\n"
+        "GROUP BY value ORDER BY records DESC LIMIT 200",
+    }
 
 
 SAVED_QUERIES = {
@@ -17,8 +27,8 @@ SAVED_QUERIES = {
         "FROM records WHERE year_from >= 0\n"
         "GROUP BY decade, catalogue ORDER BY decade",
     },
-    "subjects": {"title": "The commonest subjects", "sql": _commonest("subjects", "subject")},
-    "creators": {"title": "The commonest creators", "sql": _commonest("creators", "creator")},
+    "subjects": _commonest("subjects", "subject"),
+    "creators": _commonest("creators", "creator"),
     "largest-series": {
         "title": "The fonds and series with most records directly below them",
         "sql": "SELECT parent.id, parent.title, below.records FROM (\n"
