@@ -3,7 +3,8 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +98,7 @@ def _check_replaceable(path: Path, *, replace: bool) -> None:
 def _fill(database: Database, mirror: Mirror, names: Sequence[str]) -> dict[str, int]:
     # A file that is renamed only when whole needs no journal.
     database.executescript(
-        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -100000;"
         f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};"
     )
     for name, columns in _COLUMNS.items():
@@ -109,9 +110,10 @@ def _fill(database: Database, mirror: Mirror, names: Sequence[str]) -> dict[str,
         for name, columns in _COLUMNS.items()
     }
     with database.conn:
-        for name, fields in _rows(mirror, names):
-            row = [_stored(fields[column]) for column in _COLUMNS[name]]
-            database.conn.execute(inserts[name], row)
+        for name, rows in groupby(_rows(mirror, names), itemgetter(0)):
+            values_of = itemgetter(*_COLUMNS[name])
+            stored = (_stored(values_of(fields)) for _, fields in rows)
+            database.conn.executemany(inserts[name], stored)
         # Links may lead to what the mirror does not hold, or lost while this ran.
         database.conn.execute(
             "DELETE FROM authority_links WHERE authority_id NOT IN (SELECT id FROM authorities)"
@@ -165,8 +167,11 @@ def _pages(mirror: Mirror, batch: Sequence[Entry]) -> Iterator[dict[str, object]
                     yield source | {"page": page.page, "text": page.text}
 
 
-def _stored(value: object) -> object:
+def _stored(values: Sequence[object]) -> list[object]:
     """Lists become JSON arrays, which Datasette can facet on. What is empty becomes null."""
-    if not value:
-        return value if value == 0 else None
-    return json.encode(value).decode() if isinstance(value, list | tuple) else value
+    return [
+        (json.encode(value).decode() if type(value) in (list, tuple) else value)
+        if value or value == 0
+        else None
+        for value in values
+    ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from msgspec import json, structs
@@ -14,6 +15,9 @@ from index.rights import read_rights
 
 # JSON allows these unescaped, but line readers split at some and terminals obey others.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202d\u202e]")
+
+# One sweep verifies a whole catalogue at the same moment.
+_timestamp = lru_cache(maxsize=256)(timestamp)
 
 
 def write(records: Iterable[Placed]) -> Iterator[str]:
@@ -30,7 +34,8 @@ def json_array(values: Iterable[object]) -> Iterator[str]:
 
 
 def _encoded(value: object) -> str:
-    return _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", json.encode(value).decode())
+    text = json.encode(value).decode()
+    return text if text.isprintable() else _UNSAFE.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
 
 
 def fields_of(placed: Placed) -> dict[str, Any]:
@@ -53,5 +58,5 @@ def fields_of(placed: Placed) -> dict[str, Any]:
         "year_to": year_to,
         "language_codes": read_languages(record.languages),
         "rights_labels": read_rights(record.rights),
-        "verified_at": timestamp(entry.verified_at),
+        "verified_at": _timestamp(entry.verified_at),
     }

@@ -10,8 +10,9 @@ from index.export.text import one_line
 def write(records: Iterable[Placed]) -> Iterator[str]:
     for placed in records:
         # A line break inside a value could start a tag of its own.
-        values = ((tag, one_line(text)) for tag, text in _tags(reference_to(placed)))
-        yield "".join(f"{tag}  - {text}\r\n" for tag, text in values if text) + "ER  - \r\n\r\n"
+        tags = _tags(reference_to(placed))
+        lines = [f"{tag}  - {line}\r\n" for tag, text in tags if text and (line := one_line(text))]
+        yield "".join(lines) + "ER  - \r\n\r\n"
 
 
 def _tags(reference: Reference) -> Iterator[tuple[str, str]]:

@@ -29,7 +29,9 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
 
 
 def _cell(text: str) -> str:
-    text = _INNER_FORMULA.sub(r"\1 ", printable(text))
+    text = printable(text)
+    if ";" in text or not text.isprintable():
+        text = _INNER_FORMULA.sub(r"\1 ", text)
     if len(text) > CELL_CHARACTERS // 2:
         kept = text.encode("utf-16-le")[: 2 * CELL_CHARACTERS].decode("utf-16-le", "ignore")
         text = text if kept == text else f"{kept}…"

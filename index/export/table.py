@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from operator import itemgetter
 
 from index.export.json_lines import fields_of
 from index.export.placed import Placed
@@ -14,6 +15,8 @@ COLUMNS = (
     *("rights", "rights_labels", "other_titles", "identifiers", "details"),
     *("url", "catalogue", "verified_at"),
 )
+_cells_of = itemgetter(*COLUMNS)
+_SEVERAL = (list, tuple)
 
 
 def write(records: Iterable[Placed]) -> Iterator[str]:
@@ -24,6 +27,5 @@ def _row(placed: Placed) -> list[object]:
     fields = fields_of(placed)
     fields["part_of"] = " > ".join(placed.part_of)
     fields["details"] = [f"{label}: {text}" for label, text in placed.entry.record.details]
-    cells = (fields[column] for column in COLUMNS)
     # Names and headings hold commas and semicolons of their own.
-    return [" | ".join(cell) if isinstance(cell, list | tuple) else cell for cell in cells]
+    return [" | ".join(cell) if type(cell) in _SEVERAL else cell for cell in _cells_of(fields)]
