@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Self, overload
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -70,8 +71,12 @@ def timestamp(seconds: float) -> str: ...
 @overload
 def timestamp(seconds: None) -> None: ...
 def timestamp(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
+    return None if seconds is None else _written(seconds)
+
+
+@lru_cache(maxsize=256)
+def _written(seconds: float) -> str:
+    """A catalogue's records were mostly verified together."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

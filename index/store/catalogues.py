@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, update
 
 from index.store.database import Database
 from index.store.tables import catalogues
@@ -37,12 +37,12 @@ class CatalogueState(NamedTuple):
         return self.succeeded_at is not None and self.succeeded_at >= (self.attempted_at or 0)
 
 
-_ALL = select(*catalogues.c[CatalogueState._fields]).order_by(catalogues.c.name)
+_ALL = f"SELECT {', '.join(CatalogueState._fields)} FROM catalogues ORDER BY name"
 
 
 def catalogue_states(database: Database) -> dict[str, CatalogueState]:
-    with database.reading() as connection:
-        return {row.name: CatalogueState(*row) for row in connection.execute(_ALL)}
+    states = (CatalogueState(*row) for row in database.rows(_ALL))
+    return {state.name: state._replace(sweep_owed=bool(state.sweep_owed)) for state in states}
 
 
 def enrol(database: Database, name: str, title: str, url: str, kind: str) -> CatalogueState:

@@ -85,6 +85,17 @@ _REMOVED = select(removals.c.number).where(
     removals.c.sequence > bindparam("after"), removals.c.sequence <= bindparam("upto")
 )
 _IN_ORDER = (entries.c.position, entries.c.number)
+_CHILDREN = (
+    select(entries.c.number)
+    .where(entries.c.parent_id == bindparam("parent"))
+    .order_by(*_IN_ORDER)
+    .limit(bindparam("limit"))
+    .offset(bindparam("offset"))
+)
+_CHILD_COUNTS = (
+    "SELECT id, (SELECT count(*) FROM entries child WHERE child.parent_id = entries.id) "
+    "FROM entries WHERE id IN"
+)
 
 
 def entries_of(rows: Iterable[Any]) -> list[Entry]:
@@ -170,10 +181,9 @@ class Store:
     def children(self, parent_id: str, *, limit: int, offset: int = 0) -> list[Entry]:
         """One page of children, in the catalogue's order."""
         # Paging on the index alone keeps a deep offset from reading every row that it skips.
-        page = select(entries.c.number).where(entries.c.parent_id == parent_id)
+        page = {"parent": parent_id, "limit": limit, "offset": offset}
         with self.database.reading() as connection:
-            numbers = connection.scalars(page.order_by(*_IN_ORDER).limit(limit).offset(offset))
-            wanted = numbers.all()
+            wanted = connection.scalars(_CHILDREN, page).all()
         return self.by_number(wanted)
 
     def place_among_siblings(self, entry: Entry) -> int:
@@ -189,11 +199,15 @@ class Store:
             return connection.scalar(linked.limit(1)) is not None
 
     def child_counts(self, ids: Sequence[str]) -> dict[str, int]:
-        return self._counts(entries.c.parent_id, ids)
+        """Only of those that have children."""
+        return {parent: count for parent, count in self.database.rows(_CHILD_COUNTS, ids) if count}
 
     def link_counts(self, authority_ids: Sequence[str]) -> dict[str, int]:
         """How many entries name each authority."""
-        return self._counts(authority_links.c.authority_id, authority_ids)
+        named = authority_links.c.authority_id
+        query = select(named, func.count()).where(named.in_(authority_ids)).group_by(named)
+        with self.database.reading() as connection:
+            return dict(connection.execute(query).all())
 
     def linked_to(self, authority_id: str, *, limit: int, offset: int = 0) -> list[Entry]:
         page = select(authority_links.c.number).where(
@@ -203,11 +217,6 @@ class Store:
             query = page.order_by(authority_links.c.number).limit(limit).offset(offset)
             wanted = connection.scalars(query).all()
         return self.by_number(wanted)
-
-    def _counts(self, column: ColumnElement[str], values: Sequence[str]) -> dict[str, int]:
-        query = select(column, func.count()).where(column.in_(values)).group_by(column)
-        with self.database.reading() as connection:
-            return dict(connection.execute(query).all())
 
     def head(self) -> Head:
         """Which store this is, and the sequence number of its latest change."""

@@ -47,7 +47,8 @@ class Highlighter:
         self.seeks_words = bool(self._sought)
 
     def highlights(self, text: str, stemmer: str = "en") -> list[Span]:
-        return trace_back(text, _merged(self._matches(text, stemmer)))
+        matches = self._matches(text, stemmer)
+        return trace_back(text, _merged(matches)) if matches else []
 
     def snippet(
         self, texts: Iterable[str], stemmer: str = "en", length: int = SNIPPET_LENGTH
@@ -71,6 +72,8 @@ class Highlighter:
 
     def _matches(self, text: str, stemmer: str) -> list[_Match]:
         """Where the query's parts lie in the folded text, in order."""
+        if not self._sought:
+            return []
         if stemmer not in self._needles:
             self._needles[stemmer] = [_needle(sought, stemmer) for sought in self._sought]
         folded = fold_keeping_apostrophes(text)
@@ -79,7 +82,8 @@ class Highlighter:
         for part, needle in enumerate(self._needles[stemmer]):
             if needle in joined:
                 spans = _occurrences(self._sought[part], needle, folded, stemmer)
-                found += [(start, end, part) for start, end in islice(spans, _MATCHES_WEIGHED)]
+                for start, end in islice(spans, _MATCHES_WEIGHED):
+                    found.append((start, end, part))
         found.sort()
         return found
 
@@ -106,27 +110,26 @@ def _unordered(texts: Iterable[Text]) -> Iterator[Text]:
 
 
 def _occurrences(sought: Text, needle: str, folded: str, stemmer: str) -> Iterator[Span]:
-    match sought:
-        case Word(text):
-            wanted = stem(text, stemmer)
-            for word in _words_holding(needle, folded):
-                if word[0] == text or stem(word[0], stemmer) == wanted:
-                    yield word.span()
-            if "'" in folded:
-                for word in _elided_words(folded):
-                    if stem(word[0].replace("'", ""), stemmer) == wanted:
-                        yield word.span()
-        case Prefix(text):
-            holding, pattern = _words_holding(text, folded), re.escape(text) + sought.ending_pattern
-            yield from (word.span() for word in holding if re.fullmatch(pattern, word[0]))
-        case Fuzzy(text, _, distance):
-            every = _WORD.finditer(folded)
-            yield from (word.span() for word in every if is_near(word[0], text, distance))
-        case Phrase(words):
-            for first in _words_holding(words[0], folded):
-                run = list(islice(_WORD.finditer(folded, first.start()), len(words)))
-                if tuple(word[0] for word in run) == words:
-                    yield first.start(), run[-1].end()
+    spaced = folded.replace("'", " ")
+    if isinstance(sought, Word):
+        text = sought.text
+        for start, end in _around(needle, spaced):
+            if (word := spaced[start:end]) == text or stem(word, stemmer) == stem(text, stemmer):
+                yield start, end
+        for elided in _elided_words(folded) if "'" in folded else ():
+            if stem(elided[0].replace("'", ""), stemmer) == stem(text, stemmer):
+                yield elided.span()
+    elif isinstance(sought, Prefix):
+        pattern = re.compile(re.escape(sought.text) + sought.ending_pattern)
+        yield from (span for span in _around(needle, spaced) if pattern.fullmatch(spaced, *span))
+    elif isinstance(sought, Fuzzy):
+        every = _WORD.finditer(folded)
+        yield from (w.span() for w in every if is_near(w[0], sought.text, sought.distance))
+    else:
+        for start, _ in _around(needle, spaced):
+            run = list(islice(_WORD.finditer(folded, start), len(sought.words)))
+            if tuple(word[0] for word in run) == sought.words:
+                yield start, run[-1].end()
 
 
 def _around(needle: str, folded: str) -> Iterator[Span]:
@@ -137,11 +140,6 @@ def _around(needle: str, folded: str) -> Iterator[Span]:
         end = len(folded) if end < 0 else end
         yield folded.rfind(" ", 0, position) + 1, end
         position = folded.find(needle, end)
-
-
-def _words_holding(needle: str, folded: str) -> Iterator[re.Match[str]]:
-    for start, end in _around(needle, folded):
-        yield from _WORD.finditer(folded, start, end)
 
 
 def _elided_words(folded: str) -> Iterator[re.Match[str]]:
@@ -155,6 +153,8 @@ def _densest(matches: list[_Match], width: int) -> tuple[int, Span]:
     """Give how many different parts of the query the best window holds, and its first match."""
     best = (0, (0, 0))
     present = len({part for _, _, part in matches})
+    if present == 1:
+        return 1, matches[0][:2]
     for first, (start, end, _) in enumerate(matches):
         window = matches[first : bisect_right(matches, (start + width,))]
         variety = len({part for _, _, part in window})

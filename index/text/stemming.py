@@ -100,7 +100,8 @@ def _algorithm(stemmer: str) -> Callable[[str], list[str]]:
         text += " "
         for bare, ending in marked.items():
             text = text.replace(f"{bare} ", f"{ending} ")
-        return [stem if stem.isascii() else fold(stem) for stem in analyzer.analyze(text)]
+        found = analyzer.analyze(text)
+        return found if text.isascii() else [fold(stem) for stem in found]
 
     return stems
 
@@ -129,8 +130,9 @@ def beginnings(folded_word: str, stemmer: str) -> tuple[str, ...]:
 
 def _beginnings(folded_word: str, stemmer: str) -> tuple[str, ...]:
     letters = root(folded_word, stemmer)
-    articles = _ARABIC_ARTICLES if stemmer == "ar" else ()
-    return (letters, *(article + letters for article in articles))
+    if stemmer != "ar":
+        return (letters,)
+    return (letters, *(article + letters for article in _ARABIC_ARTICLES))
 
 
 def stem_to_index(folded_word: str, stemmer: str) -> str | None:

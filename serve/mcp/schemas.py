@@ -19,7 +19,16 @@ def inlined(schema: Schema) -> Schema:
             return node
         referred = expand(definitions[node["$ref"].rpartition("/")[2]]) if "$ref" in node else {}
         own = {key: expand(value) for key, value in node.items() if key not in ("$ref", "$defs")}
-        return referred | own
+        return _lighter(referred | own)
 
     expanded: Schema = expand(schema)
     return expanded
+
+
+def _lighter(node: Schema) -> Schema:
+    """Drop titles that repeat a name, and list plain alternative types without `anyOf`."""
+    if isinstance(node.get("title"), str) and ("type" in node or "anyOf" in node):
+        del node["title"]
+    if (choices := node.get("anyOf")) and all(list(choice) == ["type"] for choice in choices):
+        node["type"] = [choice["type"] for choice in node.pop("anyOf")]
+    return node

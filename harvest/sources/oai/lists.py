@@ -8,12 +8,12 @@ from math import inf
 from msgspec import Struct
 
 from harvest.errors import BadReplyError, BrokenPageError, PassingError, UnavailableError
+from harvest.headway import Headway
 from harvest.sources.oai.endpoint import OAI, Answer, Endpoint, OaiError
 from harvest.xml import Element
 from index.records import Record
 
 MAX_RESTARTS = 3
-MAX_STALE_PAGES = 8
 MAX_EMPTY_PAGES = 100
 
 HEADER, RECORD, METADATA = OAI + "header", OAI + "record", OAI + "metadata"
@@ -26,8 +26,10 @@ class Header(Struct, gc=False):
     """The datestamp as `YYYY-MM-DD` or `YYYY-MM-DDThh:mm:ssZ`, or empty if it cannot be read."""
     deleted: bool
     sets: list[str]
-    payload: Element | list[Record] | None
-    """The child of `metadata`, or the records that it has been read as."""
+    payload: Element | None
+    """The child of `metadata`."""
+    records: list[Record] | None = None
+    """What the payload was read as, if it has been let go."""
 
 
 @dataclass
@@ -105,7 +107,7 @@ def pages(
 ) -> Iterator[Page]:
     """Walk a list, from `token` if there is one. A refused token starts the list again."""
     for _ in range(MAX_RESTARTS + 1):
-        walk = _Walk(resumed=bool(token))
+        walk = _Walk(Headway(endpoint.client.settings), resumed=bool(token))
         try:
             for answer in endpoint.answers(verb, arguments, token, attempts):
                 yield walk.page(answer)
@@ -132,13 +134,14 @@ def pages(
 class _Walk:
     """Judges a list by its progress, since neither its tokens nor its count can be trusted."""
 
-    def __init__(self, *, resumed: bool) -> None:
+    def __init__(self, headway: Headway, *, resumed: bool) -> None:
         self.pages = self.count = 0
         self.size: int | None = None
         self._resumed = resumed
         self._resent = resumed
         self._shifted = False
-        self._stale = self._empty = 0
+        self._headway = headway
+        self._empty = 0
         # A fixed table of hashes. A collision hides one new id, never a whole run of pages.
         self._met = bytearray(1 << 22)
 
@@ -176,8 +179,7 @@ class _Walk:
             news |= ~met[place] & bit
             met[place] |= bit
         self._empty = 0 if headers else self._empty + 1
-        self._stale = 0 if news else self._stale + bool(headers)
-        if self._stale > MAX_STALE_PAGES:
-            raise BadReplyError("The repository's list goes round in a loop of the same records.")
+        if headers:
+            self._headway.note(len(headers) if news else 0)
         if self._empty > MAX_EMPTY_PAGES:
             raise BadReplyError(f"The repository sent over {MAX_EMPTY_PAGES} empty pages in a row.")

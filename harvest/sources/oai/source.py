@@ -21,7 +21,6 @@ from harvest.sources.oai.endpoint import Endpoint, NotOaiError, OaiError, Refuse
 from harvest.sources.oai.lists import Header, Page, headers_of, moment_of, pages, written
 from harvest.sources.oai.repository import identify, set_names
 from harvest.sources.oai.windows import Window, Windows
-from harvest.xml import Element
 from index.records import Item, Record
 
 OVERLAP = timedelta(days=2)
@@ -230,12 +229,12 @@ class OaiSource(Source):
 
     def _with_items(self, batch: Batch, headers: list[Header]) -> Batch:
         for header in headers:
-            identifier, stamp, payload = header.identifier, header.stamp, header.payload
+            identifier, stamp = header.identifier, header.stamp
             if header.deleted:
                 batch.hidden.append(identifier)
-            elif payload is None:
+            elif header.payload is None and not header.records:
                 batch.blank.append(identifier)
-            elif (records := self._records(payload, identifier)) is None:
+            elif (records := header.records or self._records(header)) is None:
                 batch.listed.append((identifier, stamp))
             elif records:
                 record, *parts = records
@@ -254,17 +253,17 @@ class OaiSource(Source):
     def _read_payloads(self, page: Page) -> None:
         """Let go of a page's XML, which takes several times the memory of its records."""
         for header in page.headers:
-            if header.payload is not None and not header.deleted:
-                header.payload = self._records(header.payload, header.identifier) or header.payload
+            if not header.deleted and (records := self._records(header)):
+                header.payload, header.records = None, records
 
-    def _records(self, payload: Element | list[Record], identifier: str) -> list[Record] | None:
+    def _records(self, header: Header) -> list[Record] | None:
         """None for a record that cannot be read, which must not cost the others."""
-        if isinstance(payload, list):
-            return payload
+        if (payload := header.payload) is None:
+            return None
         if self.catalogue.hidden_fields:
             blank_fields(payload, self.catalogue.hidden_fields)
         try:
-            return read_payload(payload, identifier, self.catalogue.url)
+            return read_payload(payload, header.identifier, self.catalogue.url)
         except UnreadFormatError as error:
             self._unread = error
             return None
