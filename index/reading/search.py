@@ -58,8 +58,9 @@ Query = Annotated[
     str,
     Field(
         description="Words, all of which must occur; case and accents do not matter. Also "
-        '"a phrase", "near each other"~3, OR, NOT, brackets, prefix*, misspelt~, and title:, '
-        "creator:, subject:, description:, reference:, collection:. Empty matches everything."
+        '"a phrase", "near each other"~3, OR, NOT, brackets, prefix*, wom?n, misspelt~, and '
+        "title:, creator:, subject:, description:, reference:, collection:, date:1840-1855. "
+        "Empty matches everything."
     ),
 ]
 Within = Annotated[str | None, Field(description="Only records below this one, at any depth.")]

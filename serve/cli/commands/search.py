@@ -45,7 +45,8 @@ def command(
 ) -> None:
     """Search the records.
 
-    All words must occur. Also: "a phrase", OR, NOT, prefix*, misspelt~, title:word, creator:word.
+    All words must occur. Also: "a phrase", OR, NOT, prefix*, wom?n, misspelt~, title:word,
+    creator:word, date:1840-1855.
 
     Example: sheaf search harbour dues --from-year 1880 --facet creator
     """
