@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from serve.cli.main import COMMANDS
+from serve.settings import Settings
 from tests.docs.references import DOCS, PAGES, page
 
 README = DOCS.parent / "README.md"
@@ -13,14 +15,32 @@ def test_the_reference_pages_match_the_code(name):
     assert written == page(name), "run python -m tests.docs.references"
 
 
+def leads_somewhere(source, link):
+    name, _, anchor = link.partition("#")
+    target = source.parent / name if name else source
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+    return anchor in {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+
+
 def test_every_link_between_pages_leads_somewhere():
     broken = [
-        (path.name, target)
-        for path in [README, *DOCS.glob("*.md")]
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text(encoding="utf-8"))
-        if not (path.parent / target).exists()
+        (path.name, link)
+        for path in [*DOCS.parent.glob("*.md"), *DOCS.glob("*.md")]
+        for link in re.findall(r"\]\((?!https?:)([^)]+)", path.read_text(encoding="utf-8"))
+        if not leads_somewhere(path, link)
     ]
     assert not broken
+
+
+def test_the_manual_names_only_commands_variables_and_modules_that_exist():
+    prose = "\n".join(path.read_text(encoding="utf-8") for path in [README, *DOCS.glob("*.md")])
+    assert not set(re.findall(r"(?:`|^)sheaf ([a-z]+)", prose, re.M)) - COMMANDS.keys()
+    variables = {name.lower() for name in re.findall(r"SHEAF_(?!STAFF_KEY|HOME)([A-Z_]+)", prose)}
+    assert not variables - Settings.model_fields.keys()
+    paths = re.findall(r"`((?:harvest|index|render|schedules|serve|tests)/[\w/.]*)`", prose)
+    assert not [path for path in paths if not (DOCS.parent / path).exists()]
 
 
 def test_the_readme_lists_every_page():
