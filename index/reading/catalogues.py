@@ -96,16 +96,16 @@ def list_changes(
 ) -> Changes:
     """List the records that entered the mirror or changed in it since a date."""
     start = _moment(since)
-    names = {mirror.catalogue(catalogue).name} if catalogue else set(mirror.catalogues())
-    names -= mirror.withheld()
-    held = sum(state.records for name, state in mirror.catalogues().items() if name in names)
+    states = [mirror.catalogue(catalogue)] if catalogue else list(mirror.catalogues().values())
+    names = {state.name for state in states} - mirror.withheld()
+    held = sum(state.records for state in states if state.name in names)
     recent = [
         entries.c.changed_at >= start,
         entries.c.catalogue.in_(names),
         entries.c.entity == "record",
     ]
-    if catalogue and names and held <= FEW_RECORDS:
-        its_own = select(entries.c.number).where(in_catalogue(*names))
+    if catalogue and states[0].records <= FEW_RECORDS:
+        its_own = select(entries.c.number).where(in_catalogue(states[0].name))
         recent.append(entries.c.number.in_(its_own.correlate(None)))
     counts = select(func.count(), func.count().filter(entries.c.added_at >= start)).where(*recent)
     left = select(func.count()).where(

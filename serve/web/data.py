@@ -19,13 +19,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from index.export.spreadsheet import csv_lines
 from index.sqlite_uri import sqlite_uri
-from index.store.sqlite import SqliteDatabase
+from serve.web.data_route import PREFIX
 from serve.web.guards import POLICY
 from serve.web.saved_queries import SAVED_QUERIES
 from serve.web.served_views import connect_to_served, names_the_attachment
 from serve.web.site import HERE, Site
 
-PREFIX = "/data"
 MAX_VALUE_BYTES = 8 * 2**20
 MAX_RESULT_BYTES = 32 * 2**20
 MAX_COLUMNS = 64
@@ -64,12 +63,13 @@ BLANKED_COLUMNS = {
 
 QUICKLY_FACETED = 50_000
 """A facet on a field of the description reads every record."""
+FACETED_AT_ALL = 1_000_000
 
 
 def _metadata(records: int, description: str) -> dict[str, Any]:
     described = ["level", {"array": "languages"}] if records <= QUICKLY_FACETED else []
     tables = {
-        "records": {"facets": ["catalogue", *described]},
+        "records": {"facets": ["catalogue", *described] if records <= FACETED_AT_ALL else []},
         "authorities": {"facets": ["catalogue", "type"]},
         "files": {"facets": ["catalogue", "state", "media_type"]},
         **{table: {"hidden": True} for table in BOOKKEEPING},
@@ -143,19 +143,6 @@ def _authorise(action: int, table: str | None, column: str | None, *_: str | Non
         return sqlite3.SQLITE_DENY
     blank = action == sqlite3.SQLITE_READ and (table, column) in BLANKED_COLUMNS
     return sqlite3.SQLITE_IGNORE if blank else sqlite3.SQLITE_OK
-
-
-def data_browser(site: Site) -> ASGIApp:
-    database = site.mirror.database
-    return DataBrowser(site, database.path) if isinstance(database, SqliteDatabase) else _no_browser
-
-
-async def _no_browser(_scope: Scope, _receive: Receive, _send: Send) -> None:
-    raise HTTPException(
-        404,
-        "This server keeps its mirror in PostgreSQL, so it has no data browser. "
-        "Search results can be downloaded as CSV or JSON.",
-    )
 
 
 class DataBrowser:

@@ -8,7 +8,7 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
 from index.export.formats import FORMATS
-from serve.web.data import PREFIX, data_browser
+from serve.web.data_route import PREFIX, data_browser
 from serve.web.health import healthz
 from serve.web.iiif import endpoints as iiif
 from serve.web.limits import Lane

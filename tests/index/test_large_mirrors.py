@@ -42,10 +42,10 @@ def test_the_commonest_subjects_are_estimated_only_where_there_are_too_many_to_c
 
     sheaf.store(*(Record(str(number), subjects=["Piers"]) for number in range(7)))
     sheaf.store(Record("1", subjects=["Mills"]), catalogue="county")
-    assert commonest("") == [("Piers", 7), ("Mills", 1)]
+    assert commonest("") == [("Piers", 7, 1), ("Mills", 1, 1)]
     change(sheaf, f"UPDATE catalogues SET records = {3 * MOST_COUNTED} WHERE name = 'town'")
-    assert commonest("town") == [("Piers", 6)]
-    assert commonest("county") == [("Mills", 1)]
+    assert commonest("town") == [("Piers", 6, 3)]
+    assert commonest("county") == [("Mills", 1, 1)]
 
 
 def test_authorities_are_listed_without_reading_the_records(sheaf):

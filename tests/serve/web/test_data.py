@@ -52,8 +52,8 @@ def test_datasette_shows_the_records_with_facets_and_every_link_works(site):
 def test_every_saved_query_runs(site):
     rows = {n: site.get(f"/data/mirror/{n}.json?_shape=array").json() for n in SAVED_QUERIES}
     assert rows.pop("by-decade") == [{"decade": 1870, "catalogue": "town", "records": 1}]
-    assert rows.pop("subjects") == [{"subject": "Piers", "records": 1}]
-    assert rows.pop("creators") == [{"creator": "Bell", "records": 1}]
+    assert rows.pop("subjects") == [{"subject": "Piers", "records": 1, "counted_one_in": 1}]
+    assert rows.pop("creators") == [{"creator": "Bell", "records": 1, "counted_one_in": 1}]
     assert rows.pop("largest-series") == [{"id": "town:1", "title": "=1+1", "records": 1}]
     assert [row["id"] for row in rows.pop("undated")] == ["town:3"]
     assert len(rows.pop("latest-changes")) == 3
