@@ -45,8 +45,8 @@ Sort = Literal["relevance", "oldest", "newest", "title", "added"]
 
 ORDERS: dict[str, Order | None] = {
     "relevance": None,
-    "oldest": Order("year"),
-    "newest": Order("year", descending=True),
+    "oldest": Order("day"),
+    "newest": Order("day", descending=True),
     "title": Order("title_order"),
     "added": Order("number", descending=True),
 }

@@ -19,7 +19,7 @@ from index.store.entries import Store
 
 T = TypeVar("T")
 
-SHARED_VERSION = 4
+SHARED_VERSION = 5
 """Raise it when folding or the fields of every layout change."""
 
 _PAGES_REMEMBERED = 256

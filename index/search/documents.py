@@ -29,6 +29,7 @@ _MAX_DECADES = 30
 _SORTED_CHARACTERS = 48
 _LONGEST_NAME = 200
 _WHOLE_LEVELS = {"collection", "fonds"}
+_WITHIN_YEAR = re.compile(r"-(0[1-9]|1[0-2])(?:-([0-3][0-9])|$)")
 _CODE_PARTS = re.compile(r"[0-9]+|[^0-9 ]+")
 
 Document = dict[str, Any]
@@ -119,6 +120,8 @@ def _document(entry: Change, context: _Context, pages: Sequence[str] | None) -> 
         dated, decades = _dated(entry.year_from, entry.year_to)
         document |= dated
         document[FACET_LABELS] += decades
+        if dated and (within := _WITHIN_YEAR.match(record.date, 4)):
+            document["day"] += int(within[1] + (within[2] or "00"))
     folded = fold_keeping_apostrophes(record.title)
     title = " ".join(folded.replace("'", " ").split())
     exact = [title_key(title)]
@@ -221,11 +224,11 @@ def _add_addresses(record: Record, keys: list[int]) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _dated(start: int | None, end: int | None) -> tuple[Document, tuple[str, ...]]:
-    """Give the year to sort by, the range to filter by and the decades, and the decades' terms."""
+    """Give the day to sort by, the range to filter by and the decades, and the decades' terms."""
     if start is None and end is None:
         return {}, ()
     fields: Document = {
-        "year": end if start is None else start,
+        "day": ((end if start is None else start) or 0) * 10_000,
         "year_from": -OPEN_YEAR if start is None else start,
         "year_to": OPEN_YEAR if end is None else end,
     }

@@ -13,7 +13,7 @@ from index.query.tree import Node
 from index.search.engine import Batch, Order
 from index.search.folder import Folder
 from index.search.forms import UNLISTED, list_vocabulary
-from index.search.layout import KEY, STEMMER, Layout, register_tokenizers
+from index.search.layout import KEY, OPENING, STEMMER, Layout, register_tokenizers
 from index.search.searcher import Searcher
 
 WRITER_BYTES = 120_000_000
@@ -44,6 +44,7 @@ class TantivyReader(Searcher):
 class TantivyWriter:
     def __init__(self, index: tantivy.Index, layout: Layout) -> None:
         self._layout = layout
+        self._openings = [(name, name + OPENING) for name in layout.sort_texts]
         self._writer = index.writer(WRITER_BYTES, num_threads=1)
         self._highest_key = Searcher(index, layout).highest_key()
 
@@ -59,6 +60,9 @@ class TantivyWriter:
         for document in batch.documents:
             if document[STEMMER] not in UNLISTED:
                 list_vocabulary(document, self._layout)
+            for name, opening in self._openings:
+                if text := document.get(name):
+                    document[opening] = int.from_bytes(text.encode()[:7].ljust(7, b"\0"))
             burst.append(encode(document).decode())
             if (size := size + len(burst[-1])) > _BURST_CHARACTERS:
                 self._add(burst)

@@ -14,6 +14,8 @@ STEMMER = "stemmer"
 """From `index.text.stemming.stemmer_for`: it decides which forms of a word a document matches."""
 VOCABULARY = "vocabulary"
 FACET_LABELS = "facet_labels"
+OPENING = "_opening"
+"""After a sort text's name: its first bytes as a number, which Tantivy sorts far faster."""
 
 FACET_KEY_DIGITS = 13
 """In hexadecimal. Aggregations take bounds as floats, which hold 53 bits exactly."""
@@ -61,6 +63,7 @@ class Layout:
             builder.add_integer_field(name, indexed=name in self.keys, fast=fast)
         for name in self.sort_texts:
             builder.add_text_field(name, fast=True, tokenizer_name=_SORT_ONLY, index_option="basic")
+            builder.add_integer_field(name + OPENING, fast=True)
         return builder.build()
 
 

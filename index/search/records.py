@@ -33,7 +33,7 @@ class RecordIndex(DerivedIndex):
         supporting="ancestors",
         headline="title",
         keys=("exact", "below"),
-        numbers=("year", "year_from", "year_to"),
+        numbers=("day", "year_from", "year_to"),
         sort_texts=("title_order",),
         facets=(*FACETS, "authority"),
     )

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple, cast
 
 import tantivy
 
-from index.query.tree import EVERYTHING, Node
+from index.query.tree import EVERYTHING, Between, Node
 from index.search.compiling import Compiler
 from index.search.engine import Counts, Order, Page
-from index.search.layout import FACET_KEY_DIGITS, KEY, Layout
+from index.search.layout import FACET_KEY_DIGITS, KEY, OPENING, Layout
 
 _FACET_VALUES_PER_SEGMENT = 500
+_SHALLOW = 200
 _COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
 
 
@@ -24,6 +25,7 @@ class Searcher:
     def __init__(self, index: tantivy.Index, layout: Layout) -> None:
         self.tantivy = index.searcher()
         self.compiler = Compiler(self.tantivy, index.schema, layout)
+        self._sort_texts = layout.sort_texts
         self._spellings = lru_cache(maxsize=10_000)(self.compiler.spellings)
 
     def page(
@@ -52,6 +54,14 @@ class Searcher:
         if not limit or offset >= self.tantivy.num_docs:
             counted = self.tantivy.search(query, 1, order_by_field=KEY)
             return Hits(counted.count, [])  # type: ignore[attr-defined]
+        if order and order.field in self._sort_texts and offset > _SHALLOW:
+            return self._deep_in_text_order(query, order, offset, limit)
+        total, found = self._search(query, order, offset, limit)
+        return Hits(total, [address for _, address in found])
+
+    def _search(
+        self, query: tantivy.Query, order: Order | None, offset: int, limit: int
+    ) -> tuple[int, list[tuple[Any, tantivy.DocAddress]]]:
         result = self.tantivy.search(
             query,
             limit,
@@ -59,7 +69,31 @@ class Searcher:
             order_by_field=order.field if order else None,
             order=tantivy.Order.Asc if order and not order.descending else tantivy.Order.Desc,
         )
-        return Hits(result.count, [hit[1] for hit in result.hits])  # type: ignore[attr-defined]
+        return result.count, result.hits  # type: ignore[attr-defined]
+
+    def _deep_in_text_order(
+        self, query: tantivy.Query, order: Order, offset: int, limit: int
+    ) -> Hits:
+        """Tantivy reads the text of every hit that it skips, so skip most by their openings."""
+        opening = order.field + OPENING
+        total, rough = self._search(query, order._replace(field=opening), offset, limit)
+        if not rough:
+            return Hits(total, [])
+
+        def ahead_of(value: int | None, further: int = 0) -> tantivy.Query:
+            if value is None:
+                return self.compiler.compile(Between(opening, low=0))
+            if order.descending:
+                return self.compiler.compile(Between(opening, low=value + 1 - further))
+            return self.compiler.compile(Between(opening, high=value - 1 + further))
+
+        first, last = rough[0][0], rough[-1][0]
+        skipped = self.hits(query.and_must_match(ahead_of(first)), limit=0).total
+        near = query.and_must_not_match(ahead_of(first))
+        if last is not None:
+            near = near.and_must_match(ahead_of(last, further=1))
+        _, found = self._search(near, order, offset - skipped, limit)
+        return Hits(total, [address for _, address in found])
 
     def values(self, hits: Hits, field: str = KEY) -> list[int]:
         """Read back `KEY`, or one of the layout's `numbers` that every document has."""

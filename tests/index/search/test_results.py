@@ -158,6 +158,27 @@ def test_years_filter_by_overlap_and_the_undated_sort_last(sheaf, find):
     assert find(sort="added") == list(dates)[::-1]
 
 
+def test_dates_within_a_year_sort_by_month_and_day(sheaf, find):
+    dates = ["1913-12-31", "1914", "1914-02", "1914-02-09", "1914-02-10T08:00:00Z", "1914-11-01"]
+    sheaf.store(*(Record(date, "Gazette", date=date) for date in sorted(dates, key=hash)))
+    assert find(sort="oldest") == dates
+    assert find(sort="newest") == dates[::-1]
+
+
+def test_far_pages_are_in_title_order_too(sheaf, find):
+    chance = random.Random(1)
+    openings = ["a", "correspondence ", "correspondent ", "minutes", "ночь ", "文"]
+    titles = [f"{chance.choice(openings)}{number:03}" for number in range(700)] + [""] * 150
+    chance.shuffle(titles)
+    for start in (0, 425):
+        sheaf.store(*(Record(str(n), titles[n]) for n in range(start, start + 425)))
+        sheaf.mirror.index.catch_up(wait=True)
+    expected = sorted(titles, key=lambda title: (not title, title))
+    for offset in range(0, 900, 45):
+        found = find(sort="title", cursor=str(offset), limit=45)
+        assert [titles[int(n)] for n in found] == expected[offset : offset + 45]
+
+
 @pytest.mark.parametrize("sort", ["relevance", "oldest", "title"])
 def test_cursors_and_exports_give_every_match_once_in_the_same_order(sheaf, sort):
     for start in (0, 600):
