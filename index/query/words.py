@@ -2,11 +2,22 @@
 
 import re
 
-from index.query.tree import Node, Phrase, Word, all_of, any_of
-from index.text.folding import UNSPACED, fold_keeping_apostrophes
+from index.query.tree import Node, Phrase, Prefix, Word, all_of, any_of
+from index.text.folding import UNSPACED, fold_keeping_apostrophes, words
 
 # Between characters of an unspaced script, these part phrases as a space would.
 _CLAUSE_MARKS = re.compile("[、。，；：！？・《》〈〉「」『』（）【】]")
+_INITIALS = r"(?:[^\W\d_]\.[ -]?){1,4}"
+_SURNAME = r"[^\W\d_][\w'’-]+"
+_NAME = re.compile(rf"({_INITIALS})({_SURNAME})|({_SURNAME}),? ({_INITIALS})")
+
+
+def read_name(text: str) -> Node | None:
+    """Read `J.M.W. Turner` or `Turner, J. M. W.` as a name whose forenames are spelt out."""
+    if not (name := _NAME.fullmatch(text)):
+        return None
+    initials = [Prefix(letter, "names") for letter in words(name[1] or name[4])]
+    return all_of([read_words(name[2] or name[3], "names"), *initials])
 
 
 def read_words(text: str, field: str | None = None) -> Node:

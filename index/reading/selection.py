@@ -19,7 +19,7 @@ from index.query.tree import (
     any_of,
     required_parts,
 )
-from index.query.words import read_words
+from index.query.words import read_name, read_words
 from index.records import AuthorityType, Record
 from index.search.documents import FACETS, OPEN_YEAR, code_key, locator_key, title_key
 from index.search.layout import KEY
@@ -65,6 +65,8 @@ class Selection(NamedTuple):
         ways = [_with_decades(self.parsed), exact]
         if _ID.fullmatch(typed := self.typed.strip()) and (entry := self.mirror.store.get(typed)):
             ways.append(Has(KEY, (entry.number,), _EXACT_SCORE))
+        if name := read_name(typed):
+            ways.append(name)
         return self.limited(any_of(ways))
 
     def relaxed(self) -> Relaxed | None:
