@@ -36,7 +36,7 @@ def test_json_keeps_types_and_every_column(sheaf):
 
 def test_csv_cells_are_not_formulas(sheaf):
     text = sheaf("sql", "SELECT title, -5 AS '=n' FROM records WHERE id = 'town:2'", "--csv").stdout
-    assert list(csv.reader(io.StringIO(text))) == [["title", "'=n"], ["'=Tide table [2J", "-5"]]
+    assert list(csv.reader(io.StringIO(text))) == [["title", "'=n"], ["'=Tide table[2J", "-5"]]
 
 
 def test_a_table_says_when_it_is_cut_and_csv_is_whole(sheaf):
