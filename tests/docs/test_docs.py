@@ -1,8 +1,10 @@
 import re
+import shlex
 
 import pytest
+import typer
 
-from serve.cli.main import COMMANDS
+from serve.cli.main import COMMANDS, cli
 from serve.settings import Settings
 from tests.docs.references import DOCS, PAGES, page
 
@@ -46,3 +48,14 @@ def test_the_manual_names_only_commands_variables_and_modules_that_exist():
 def test_the_readme_lists_every_page():
     listed = README.read_text(encoding="utf-8")
     assert not [path.name for path in DOCS.glob("*.md") if f"docs/{path.name}" not in listed]
+
+
+def test_every_example_in_the_manual_is_a_command_line_that_sheaf_accepts():
+    group = typer.main.get_group(cli)
+    for path in [README, *DOCS.glob("*.md")]:
+        for line in re.findall(r"^(?:    )?sheaf (.*)", path.read_text(encoding="utf-8"), re.M):
+            words, command = shlex.split(line.partition(" > ")[0], comments=True), group
+            while hasattr(command, "get_command") and words:
+                command = command.get_command(None, words.pop(0))
+            assert command, line
+            command.make_context(line, words)
