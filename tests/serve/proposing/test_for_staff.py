@@ -71,7 +71,7 @@ def test_staff_list_export_and_decide(sheaf, atom, tmp_path, use_key):
     sheaf("proposals", "export", "-o", tmp_path / "all.csv")
     longest, *others = rows_of((tmp_path / "all.csv").read_text("utf-8-sig"))
     assert "".join(text for c, text in longest.items() if c.startswith("value")) == long_text
-    assert longest["evidence"] == "'=HYPERLINK(1) [2J"
+    assert longest["evidence"] == "'=HYPERLINK(1)[2J"
     assert (longest["title"], longest["sources"]) == ("Mill deed", "https://a.example/1")
     assert [row["id"] for row in others] == ids[::-1]
     assert (others[3]["subject_existing_id"], others[3]["date"]) == (atom.ann, "born 1870")
