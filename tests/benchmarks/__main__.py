@@ -12,6 +12,7 @@ import re
 import signal
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 from tests.benchmarks.corpus import corpus_server
@@ -36,11 +37,26 @@ def read_options():
     return parser.parse_args()
 
 
+def run(options, cases, kept, harvests, outcomes):
+    tenth = options.sizes[-1] // 10
+    if tenth not in options.sizes and options.only.search(report.SCALING):
+        print(f"{tenth:,} records, only to compare the harvests", flush=True)
+        with corpus_server(tenth) as (url, _):
+            harvests[tenth] = harvested(kept / str(tenth), url, tenth)
+    for size in options.sizes:
+        print(f"{size:,} records", flush=True)
+        with corpus_server(size) as (url, _):
+            harvests[size] = harvested(kept / str(size), url, size)
+            with Rig(kept / str(size), url, options.seed) as rig:
+                for case in cases:
+                    outcomes[size][case.name] = measure(case, rig, options.rounds)
+
+
 def main():
     options = read_options()
     cases = [case for case in CASES if options.only.search(case.name)]
     cases = [case for case in cases if not (case.whole_mirror and options.no_whole_mirror)]
-    if not cases:
+    if not (cases or options.only.search(report.SCALING)):
         sys.exit("No case has such a name.")
     for variable in [name for name in os.environ if name.startswith("SHEAF_")]:
         del os.environ[variable]
@@ -49,21 +65,14 @@ def main():
         compileall.compile_dir(CHECKOUT / package, quiet=1)
     # Servers and gigabytes of copies are tidied away when it is terminated, too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    harvests, outcomes = {}, {}
-    with tempfile.TemporaryDirectory() as scratch:
-        kept = options.keep or Path(scratch)
-        for size in options.sizes:
-            print(f"{size:,} records", flush=True)
-            with corpus_server(size) as (url, _):
-                harvests[size] = harvested(kept / str(size), url, size)
-                with Rig(kept / str(size), url, options.seed) as rig:
-                    outcomes[size] = {c.name: measure(c, rig, options.rounds) for c in cases}
-        tenth = options.sizes[-1] // 10
-        if tenth not in harvests and options.only.search(report.SCALING):
-            print(f"{tenth:,} records, only to compare the harvests", flush=True)
-            with corpus_server(tenth) as (url, _):
-                harvests[tenth] = harvested(kept / str(tenth), url, tenth)
-    print("", *report.lines(outcomes, harvests), sep="\n")
+    harvests, outcomes = {}, defaultdict(dict)
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            run(options, cases, options.keep or Path(scratch), harvests, outcomes)
+    finally:
+        # A long run that is stopped still shows what it has measured.
+        if harvests:
+            print("", *report.lines(outcomes, harvests), sep="\n", flush=True)
     sys.exit(any(outcome.error for each in outcomes.values() for outcome in each.values()))
 
 

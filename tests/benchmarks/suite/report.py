@@ -7,12 +7,13 @@ SCALING = "ten times the records"
 
 def lines(outcomes, harvests):
     """Both are by size. `outcomes` then holds each case's by name."""
-    largest = max(outcomes)
-    yield from _table(outcomes, largest)
+    largest = max([*outcomes, *harvests])
+    if outcomes:
+        yield from _table(outcomes)
     for size, cost in sorted(harvests.items()):
         yield f"First harvest of {size:,}: {cost.seconds:.1f} s, {cost.heap_mb:.0f} MB of heap"
     yield f"\nTargets, at {largest:,} records"
-    for label, figure, limit, unit in _targets(outcomes[largest], harvests, largest):
+    for label, figure, limit, unit in _targets(outcomes.get(largest, {}), harvests, largest):
         verdict = "met" if figure <= limit else "MISSED"
         yield f"  {label:<58}{figure:8.2f}{unit:<4}at most {limit:g}{unit}: {verdict}"
     for size, by_name in outcomes.items():
@@ -22,21 +23,25 @@ def lines(outcomes, harvests):
                 yield f"{verdict} at {size:,}: {name}: {outcome.error or outcome.skipped}"
 
 
-def _table(outcomes, largest):
+def _table(outcomes):
+    latest = {name: each for size in sorted(outcomes) for name, each in outcomes[size].items()}
+
     def slowness(name):
-        outcome = outcomes[largest][name]
+        outcome = latest[name]
         return (bool(outcome.error), outcome.median if outcome.seconds else 0)
 
-    names = sorted(outcomes[largest], key=slowness, reverse=True)
+    names = sorted(latest, key=slowness, reverse=True)
     width = max(map(len, names)) + 1
     yield " " * width + "".join(f"{f'{size:,} records':>27}" for size in outcomes)
     yield f"{'Milliseconds':<{width}}" + f"{'median':>11}{'p95':>11}{'runs':>5}" * len(outcomes)
     for name in names:
-        yield f"{name:<{width}}" + "".join(_cells(each[name]) for each in outcomes.values())
+        yield f"{name:<{width}}" + "".join(_cells(each.get(name)) for each in outcomes.values())
     yield ""
 
 
 def _cells(outcome):
+    if outcome is None:
+        return f"{'not reached':>27}"
     if outcome.error or outcome.skipped:
         return f"{'FAILED' if outcome.error else 'skipped':>27}"
     return f"{1000 * outcome.median:11,.1f}{1000 * outcome.p95:11,.1f}{len(outcome.seconds):5}"
@@ -45,7 +50,7 @@ def _cells(outcome):
 def _targets(by_name, harvests, largest):
     """Only those whose cases ran."""
     timed = {name: each for name, each in by_name.items() if each.seconds and not each.error}
-    if tenth := harvests.get(largest // 10):
+    if largest in harvests and (tenth := harvests.get(largest // 10)):
         yield f"Harvest time for {SCALING}", harvests[largest].seconds / tenth.seconds, 12, "x"
         yield f"Harvest heap for {SCALING}", harvests[largest].heap_mb / tenth.heap_mb, 2, "x"
     for name in (f"search_records: {variant}" for variant in FACETED):

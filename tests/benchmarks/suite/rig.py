@@ -23,6 +23,7 @@ from tests.sheaf import Assistant
 from tests.upstreams.atom_ahg import SERVICE_KEY
 from tests.upstreams.review_queues import ANN_KEY
 
+LONGEST_ANSWER = 300
 SETTINGS = {
     "SHEAF_LANG": "en",
     "SHEAF_HARVESTER": "false",
@@ -134,9 +135,8 @@ class Rig(ExitStack):
         """The official client, once it has the server's list of tools."""
         program, *arguments = command
         environment = self.environment | settings
-        assistant = Assistant(
-            stack, StdioServerParameters(command=program, args=arguments, env=environment)
-        )
+        server = StdioServerParameters(command=program, args=arguments, env=environment)
+        assistant = Assistant(stack, server, read_timeout_seconds=LONGEST_ANSWER)
         assistant.ask("list_tools")
         return assistant
 
@@ -166,7 +166,7 @@ class Rig(ExitStack):
     def visit(self, stack, **settings):
         """Start `sheaf serve`, and give a client of it."""
         said = stack.enter_context(self.running("serve", "--port", "0", **settings))
-        options = {"trust_env": False, "verify": False, "timeout": 300}
+        options = {"trust_env": False, "verify": False, "timeout": LONGEST_ANSWER}
         address = re.search(r"http://[^/]+", said)[0]
         hooks = {"request": [self._sending], "response": [self._answered]}
         return stack.enter_context(httpx.Client(base_url=address, event_hooks=hooks, **options))
