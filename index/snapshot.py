@@ -43,6 +43,8 @@ _COLUMNS = {
     "pages": ("record_id", "file_id", "file_name", "page", "text"),
 }
 _INTEGERS = {"year_from", "year_to", "position", "page"}
+# Python's driver takes far longer to bind None than an empty string.
+_VALUE = "nullif(?, '')"
 _KEYS = {"catalogues": "name", "records": "id", "authorities": "id"}
 _REFERENCES = {
     "records": [("catalogue", "catalogues", "name"), ("parent_id", "records", "id")],
@@ -106,7 +108,7 @@ def _fill(database: Database, mirror: Mirror, names: Sequence[str]) -> dict[str,
         database.create_table(name, types, pk=_KEYS.get(name), foreign_keys=_REFERENCES.get(name))
     # One transaction of prepared inserts is several times faster than `insert_all`.
     inserts = {
-        name: f"INSERT OR REPLACE INTO {name} VALUES ({', '.join('?' * len(columns))})"
+        name: f"INSERT OR REPLACE INTO {name} VALUES ({', '.join([_VALUE] * len(columns))})"
         for name, columns in _COLUMNS.items()
     }
     with database.conn:
@@ -172,6 +174,6 @@ def _stored(values: Sequence[object]) -> list[object]:
     return [
         (json.encode(value).decode() if type(value) in (list, tuple) else value)
         if value or value == 0
-        else None
+        else ""
         for value in values
     ]
