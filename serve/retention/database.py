@@ -11,6 +11,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, m
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from index.errors import SheafError, UsageError
+from index.sqlite_uri import sqlite_uri
 from serve.retention.rules import fold
 from serve.retention.settings import RetentionSettings
 
@@ -81,7 +82,7 @@ def _engine(address: str) -> Engine:
     url = URL.create("sqlite", database=address) if is_path else make_url(address)
     backend = url.drivername.partition("+")[0]
     if backend == "sqlite" and url.database:
-        uri = Path(url.database).expanduser().absolute().as_uri() + "?mode=ro"
+        uri = sqlite_uri(Path(url.database).expanduser().absolute())
         return create_engine(
             "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True), poolclass=NullPool
         )

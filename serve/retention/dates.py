@@ -64,13 +64,16 @@ def in_sqlite(column: Expression, form: Form) -> DateColumn:
         # Without the plus, SQLite tries to read a DATE as a number at each comparison.
         stored = sa.UnaryExpression(stored, operator=custom_op("+"))
     day = sa.func.substr(stored, 1, 10)
-    # SQLite takes 02-30 for a date, and refuses a time that ends in +00 or AM. A round trip of
-    # the day gets both right. Most values are a bare day, which need not be cut out first.
+    # SQLite takes 02-30 for a date, and refuses a time that ends in +00 or AM. The last test gets
+    # both right, but it is slow. The first passes a bare day, and the second most timestamps.
     is_real = sa.or_(
         sa.func.date(sa.func.julianday(stored)) == stored,
         sa.and_(
-            sa.func.date(sa.func.julianday(day)) == day,
-            sa.func.instr(" T", sa.func.substr(stored, 11, 1)) > 0,
+            sa.func.julianday(stored).is_not(None),
+            sa.func.substr(stored, 8, 3).between("-01", "-28"),
+        ),
+        sa.and_(
+            sa.func.date(day, "+0 days") == day, sa.func.substr(stored, 11, 1).in_(["", " ", "T"])
         ),
     )
     return DateColumn(stored, day, is_real, is_text=True)

@@ -40,7 +40,7 @@ def search(
         where = reading.matching(table, department=department, document_type=document_type)
         where += _named(reading, table, employee_name or "")
         if status and table is reading.active:
-            where = [Survey(reading, where).having(status)]
+            where = [Survey(reading, where, count_held=False).having(status)]
         skip = max(0, page.offset - sum(totals))
         totals.append(reading.count(table, *where))
         if skip < totals[-1] and len(rows) < page.limit:

@@ -73,7 +73,7 @@ class Queries:
             (tidied.usable, trigger.bound(UNTIDY)),
         )
         keys = [self.type, day, sa.false() if self.held is None else self.held]
-        return Sieve(self.table, self.filters, verdict, keys, self.held, weight)
+        return Sieve(self.table, self.filters, verdict, self._before_due, keys, self.held, weight)
 
     def _bounds(self, name: str) -> list[Expression]:
         return [self.trigger.parameter(f"{name}_{n}") for n in range(len(self.periods))]
@@ -96,22 +96,25 @@ class Queries:
     def triggered(
         self, ends: Sequence[Bound], last: Bound, starts: Sequence[Bound] | None = None
     ) -> Condition:
-        """Records that pass the filters, with a trigger between the bounds for their period."""
+        """Records with a trigger between the bounds for their period."""
         if not self.periods:
             return sa.false()
         trigger = self.trigger
         return sa.and_(
             # Redundant, but it turns many rows away with a single comparison.
             trigger.stored < last,
-            *self.filters,
             trigger.stored < self._by_type(ends),
             trigger.stored >= self._by_type(starts) if starts else trigger.since(EARLIEST),
             trigger.is_real,
         )
 
+    @cached_property
+    def _before_due(self) -> Condition:
+        return self.triggered(self._bounds("due"), self.trigger.parameter("last_due"))
+
     def due(self, on_hold: bool) -> list[Condition]:
-        due = self.triggered(self._bounds("due"), self.trigger.parameter("last_due"))
-        return [due] if self.held is None else [due, self.held if on_hold else ~self.held]
+        holds = [] if self.held is None else [self.held if on_hold else ~self.held]
+        return [*self.filters, self._before_due, *holds]
 
 
 @lru_cache(maxsize=32)

@@ -22,6 +22,8 @@ class Sieve:
     table: Table
     filters: Sequence[Condition]
     verdict: Expression
+    counted: Condition
+    """The same as a true verdict, for when there is no need to tell false from null."""
     keys: Sequence[Expression]
     apart: Condition | None
     """Picks out some of the counted rows, to be counted again."""
@@ -59,15 +61,16 @@ class Sieve:
         note = sa.func.note(1 if self.weight is None else self.weight, *self.keys)
         # In an aggregate it is called once for a row. In WHERE, a view's join could change that.
         counted = self._count(sa.func.coalesce(self.verdict, note))
-        return self._select(counted, self._count_apart(self.verdict))
+        return self._select(counted, self._count_apart(self.counted))
 
     @cached_property
     def _counting(self) -> Query:
-        verdict = sa.cast(self.verdict, sa.Boolean)
-        return self._select(self._count(), self._count_apart()).where(verdict)
+        return self._select(self._count(), self._count_apart()).where(self.counted)
 
     @cached_property
     def _grouping(self) -> Query:
         keys = (key.label(f"key_{n}") for n, key in enumerate(self.keys))
-        found = self._select(*keys).where(self.verdict.is_(None)).subquery().c
+        # From a bare IS NULL, PostgreSQL expects so few rows that it sorts instead of hashing.
+        undecided = sa.case((self.verdict.is_(None), sa.true()), else_=sa.false())
+        found = self._select(*keys).where(undecided).subquery().c
         return sa.select(*found, sa.func.count()).group_by(*found)

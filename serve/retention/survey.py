@@ -27,11 +27,17 @@ class Survey:
     """
 
     def __init__(
-        self, reading: Reading, filters: list[Condition], through: date | None = None
+        self,
+        reading: Reading,
+        filters: list[Condition],
+        through: date | None = None,
+        *,
+        count_held: bool = True,
     ) -> None:
         self._reading = reading
         self._filters = tuple(filters)
         self._schedule = reading.schedule
+        self._held = reading.held if count_held else None
         self._through = through or reading.today
         # Filters and holds would send SQLite from the index to each row, slower than a scan.
         index_suffices = not filters and reading.held is None
@@ -76,7 +82,7 @@ class Survey:
                 tuple(map(tuple, types.values())),
                 tuple(sorted(self._permanent)),
                 self._filters,
-                reading.held,
+                self._held,
             )
         )
 
@@ -157,7 +163,9 @@ class Survey:
         ends = self._bounds(through) if through else [LATEST] * len(self._periods)
         starts = list(map(bound, self._bounds(after))) if after else None
         last = bound(max(ends, default=LATEST))
-        return self._queries.triggered(list(map(bound, ends)), last, starts)
+        return sa.and_(
+            *self._filters, self._queries.triggered(list(map(bound, ends)), last, starts)
+        )
 
     def having(self, status: Status) -> Condition:
         """The active records whose verdict has this status."""

@@ -1,6 +1,6 @@
 """The tables as this database has them. With `dates`, it holds all that differs by database."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -23,6 +23,7 @@ _POSTGRES_COLUMNS = sa.text(
     "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute WHERE attnum > 0 "
     "AND NOT attisdropped AND attrelid = to_regclass(quote_ident(:name)) ORDER BY attnum"
 )
+_HAS_ICU = sa.text("""SELECT to_regcollation('"und-x-icu"') IS NOT NULL""")
 # Any other type is read through a cast to text.
 _TYPES: dict[str, type[sa.types.TypeEngine[Any]]] = {
     **dict.fromkeys(["text", "varchar", "nvarchar", "character varying"], sa.Text),
@@ -89,27 +90,37 @@ class Tables:
         ask = self._connection.scalar
         return bool(ask(_SQLITE_INDEX, names) and ask(table.has_more_than, {"rows": LARGE_TABLE}))
 
-    def folded(self, value: Expression) -> Expression:
-        """Lower case in any script, with single spaces, and '' for null."""
-        text = sa.func.coalesce(textual(value), "")
-        if self._is_sqlite:
-            # SQLite's own lower() knows only ASCII, but costs far less than a call into Python.
-            is_plain = sa.and_(
-                sa.func.length(text) == sa.func.length(sa.cast(text, sa.LargeBinary)),
-                sa.func.instr(text, "  ") == 0,
-            )
-            plain = sa.func.lower(sa.func.trim(text, " \t\r\n"))
-            return sa.case((is_plain, plain), else_=sa.func.fold(text, type_=sa.Text))
-        spaced = sa.func.btrim(
-            sa.func.regexp_replace(text, "[\\s\u00a0]+", " ", "g"), type_=sa.Text
-        )
-        return sa.func.lower(spaced.collate("und-x-icu") if self._has_icu else spaced)
-
     @cached_property
-    def _has_icu(self) -> bool:
-        """Under the C locale, PostgreSQL's lower() too knows only ASCII, unless told to use ICU."""
-        question = sa.select(sa.func.to_regcollation('"und-x-icu"').is_not(None))
-        return bool(self._connection.scalar(question))
+    def folded(self) -> Callable[[Expression], Expression]:
+        """Gives a value in lower case in any script, with single spaces, and '' for null."""
+        if self._is_sqlite:
+            return _folded_in_sqlite
+        # Under the C locale, PostgreSQL's lower() too knows only ASCII, unless told to use ICU.
+        return _folded_by_icu if self._connection.scalar(_HAS_ICU) else _folded_by_locale
+
+
+def _folded_in_sqlite(value: Expression) -> Expression:
+    text = sa.func.coalesce(textual(value), "")
+    # SQLite's own lower() knows only ASCII, but costs far less than a call into Python.
+    is_plain = sa.and_(
+        sa.func.length(text) == sa.func.length(sa.cast(text, sa.LargeBinary)),
+        sa.func.instr(text, "  ") == 0,
+    )
+    plain = sa.func.lower(sa.func.trim(text, " \t\r\n"))
+    return sa.case((is_plain, plain), else_=sa.func.fold(text, type_=sa.Text))
+
+
+def _folded_by_locale(value: Expression) -> Expression:
+    return sa.func.lower(_single_spaced(value))
+
+
+def _folded_by_icu(value: Expression) -> Expression:
+    return sa.func.lower(_single_spaced(value).collate("und-x-icu"))
+
+
+def _single_spaced(value: Expression) -> Expression:
+    text = sa.func.coalesce(textual(value), "")
+    return sa.func.btrim(sa.func.regexp_replace(text, "[\\s\u00a0]+", " ", "g"), type_=sa.Text)
 
 
 def textual(column: Expression) -> Expression:

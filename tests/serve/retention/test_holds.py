@@ -46,6 +46,17 @@ def test_a_record_stays_held_until_its_last_hold_is_released(records):
     assert records.ask(candidates, Page()).total == 1
 
 
+def test_a_new_hold_or_spelling_shows_in_the_next_answer(records):
+    for department in "Finance", "HR":
+        records.add("2010-01-01", department=department)
+    records.hold(1, department="Finance")
+    assert records.ask(candidates, Page()).held_total == 1
+    records.add("2010-01-01", department="FINANCE")
+    assert records.ask(candidates, Page()).held_total == 2
+    records.hold(2, department="HR")
+    assert records.ask(candidates, Page()).held_total == 3
+
+
 def test_the_forecast_counts_held_records_apart(records):
     records.hold(record_id=records.add("2024-06-01", "Payslip"))
     records.add("2024-06-01", "Payslip")
