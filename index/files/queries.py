@@ -16,6 +16,9 @@ PAGES_A_READ = 50
 _FILE = select(files).where(files.c.id == bindparam("id"))
 _DOCUMENT = select(documents).where(documents.c.sha256 == bindparam("sha256"))
 _ANY_DOCUMENT = select(documents.c.sha256).limit(1)
+_LABELS = select(pages.c.page, pages.c.label).where(
+    pages.c.sha256 == bindparam("sha256"), pages.c.label != ""
+)
 _PAGE_COLUMNS = pages.c["page", "label", "source", "needs_ocr", "text"]
 _PAGES = (
     select(*_PAGE_COLUMNS)
@@ -77,9 +80,8 @@ def get_pages(
 
 def page_labels(database: Database, sha256: str) -> dict[int, str]:
     """The printed labels of those pages that have one."""
-    query = select(pages.c.page, pages.c.label).where(pages.c.sha256 == sha256, pages.c.label != "")
     with database.reading() as connection:
-        return {row.page: row.label for row in connection.execute(query)}
+        return {row.page: row.label for row in connection.execute(_LABELS, {"sha256": sha256})}
 
 
 def awaiting_ocr(database: Database, sha256: str) -> list[int]:
