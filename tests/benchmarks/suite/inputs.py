@@ -28,7 +28,8 @@ class Draw:
                 [json.dumps(numbers)],
             )
             self.records = [json.loads(body) | {"id": id} for id, body in rows]
-        self.titles = [words for r in self.records if (words := WORD.findall(r["title"].lower()))]
+        titles = (record.get("title", "").lower() for record in self.records)
+        self.titles = list(filter(None, map(WORD.findall, titles)))
         self.latin = [word for words in self.titles for word in words if word.isascii()]
 
     def reseed(self, name):
