@@ -47,6 +47,8 @@ class Layout:
     sort_texts: Sequence[str] = ()
     facets: Sequence[str] = ()
     """Fields of labels for `Has` and for counting. Fill them with `add_facet`."""
+    slowest_facet: str | None = None
+    """One with so many values that it takes as long to count as all the others."""
     part: str | None = None
     """Where documents share a `KEY`: the one of `numbers` that tells them apart."""
 

@@ -36,6 +36,7 @@ class RecordIndex(DerivedIndex):
         numbers=("day", "year_from", "year_to"),
         sort_texts=("title_order",),
         facets=(*FACETS, "authority"),
+        slowest_facet="subject",
     )
 
     def batch_after(self, sequence: int) -> Batch:

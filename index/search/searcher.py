@@ -1,19 +1,17 @@
 """Run the query tree on one moment of a Tantivy index."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import tantivy
 
 from index.query.tree import EVERYTHING, Between, Node
 from index.search.compiling import Compiler
+from index.search.counting import FacetCounter
 from index.search.engine import Counts, Order, Page
-from index.search.layout import FACET_KEY_DIGITS, KEY, OPENING, Layout
+from index.search.layout import KEY, OPENING, Layout
 
-_FACET_VALUES_PER_SEGMENT = 500
 _SHALLOW = 200
-_COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
+_COUNTS_REMEMBERED = 256
 
 
 class Hits(NamedTuple):
@@ -26,7 +24,9 @@ class Searcher:
         self.tantivy = index.searcher()
         self.compiler = Compiler(self.tantivy, index.schema, layout)
         self._sort_texts = layout.sort_texts
-        self._spellings = lru_cache(maxsize=10_000)(self.compiler.spellings)
+        self._counter = FacetCounter(self.tantivy, self.compiler, layout)
+        # A search's further pages and other orders have the same counts.
+        self._counted: dict[object, Counts] = {}
 
     def page(
         self,
@@ -38,13 +38,15 @@ class Searcher:
     ) -> Page:
         """Give one page of keys, the total, and the commonest values of each facet."""
         query = self.compiler.compile(node)
-        terms = {"segment_size": _FACET_VALUES_PER_SEGMENT}
-        request = {name: {"terms": {**terms, "field": name, "size": size}} for name, size in facets}
-        # Ranking and counting are two passes over the matches, and neither holds Python's lock.
-        counting = _COUNTERS.submit(self.tantivy.aggregate, query, request) if facets else None
+        counts = self._counted.get((node, facets)) if facets else {}
+        finish_counting = self._counter.start(query, dict(facets)) if counts is None else None
         hits = self.hits(query, order, offset, limit)
         keys = self.values(hits)
-        return keys, hits.total, self._counts(query, counting.result()) if counting else {}
+        if finish_counting:
+            if len(self._counted) >= _COUNTS_REMEMBERED:
+                self._counted.clear()
+            counts = self._counted[node, facets] = finish_counting()
+        return keys, hits.total, counts or {}
 
     def hits(
         self, query: tantivy.Query, order: Order | None = None, offset: int = 0, limit: int = 10
@@ -102,33 +104,3 @@ class Searcher:
     def highest_key(self) -> int:
         last = self.hits(self.compiler.compile(EVERYTHING), Order(KEY, descending=True), limit=1)
         return max(self.values(last), default=-1)
-
-    def _counts(self, query: tantivy.Query, aggregations: dict[str, Any]) -> Counts:
-        counts = {
-            name: {bucket["key"]: bucket["doc_count"] for bucket in answer["buckets"]}
-            for name, answer in aggregations.items()
-        }
-        # A segment reports only its commonest values. When Tantivy says that this may have lost
-        # some matches, the values to be shown are counted again, each as a range of one number.
-        recount = {
-            name: {"range": {"field": name, "ranges": [_only(key) for key in sorted(counts[name])]}}
-            for name, answer in aggregations.items()
-            if answer.get("doc_count_error_upper_bound")
-        }
-        for name, answer in self.tantivy.aggregate(query, recount).items() if recount else ():
-            exact = {bucket["key"]: bucket["doc_count"] for bucket in answer["buckets"]}
-            counts[name] = {key: exact[str(key)] for key in counts[name]}
-        return {
-            name: sorted(
-                ((self._label(key), count) for key, count in values.items()),
-                key=lambda pair: (-pair[1], pair[0]),
-            )
-            for name, values in counts.items()
-        }
-
-    def _label(self, key: int) -> str:
-        return self._spellings(key)[0][FACET_KEY_DIGITS:]
-
-
-def _only(key: int) -> dict[str, object]:
-    return {"key": str(key), "from": key, "to": key + 1}

@@ -8,7 +8,7 @@ import pytest
 from index.errors import NotFoundError, UsageError
 from index.reading.search import matching_entries, search_records, similar_records
 from index.records import FileLink, Record
-from index.search import searcher
+from index.search import counting
 
 pytestmark = pytest.mark.both_engines
 
@@ -114,7 +114,7 @@ def test_every_facet_counts_what_its_filter_finds(sheaf, tree, find):
 
 
 def test_facet_counts_are_exact_when_segments_report_only_their_commonest(sheaf, monkeypatch):
-    monkeypatch.setattr(searcher, "_FACET_VALUES_PER_SEGMENT", 3)
+    monkeypatch.setattr(counting, "VALUES_PER_SEGMENT", 3)
     chance, truth = random.Random(1), Counter()
     for segment in range(4):
         subjects = [f"s{min(chance.randrange(12), chance.randrange(12))}" for _ in range(40)]
