@@ -7,11 +7,11 @@ import tantivy
 from index.query.tree import EVERYTHING, Between, Node
 from index.search.compiling import Compiler
 from index.search.counting import FacetCounter
-from index.search.engine import Counts, Order, Page
+from index.search.engine import Order, Page
 from index.search.layout import KEY, OPENING, Layout
 
 _SHALLOW = 200
-_COUNTS_REMEMBERED = 256
+_COUNTS_REMEMBERED = 2000
 
 
 class Hits(NamedTuple):
@@ -25,8 +25,7 @@ class Searcher:
         self.compiler = Compiler(self.tantivy, index.schema, layout)
         self._sort_texts = layout.sort_texts
         self._counter = FacetCounter(self.tantivy, self.compiler, layout)
-        # A search's further pages and other orders have the same counts.
-        self._counted: dict[object, Counts] = {}
+        self._counted: dict[tuple[Node, str, int], list[tuple[str, int]]] = {}
 
     def page(
         self,
@@ -38,15 +37,16 @@ class Searcher:
     ) -> Page:
         """Give one page of keys, the total, and the commonest values of each facet."""
         query = self.compiler.compile(node)
-        counts = self._counted.get((node, facets)) if facets else {}
-        finish_counting = self._counter.start(query, dict(facets)) if counts is None else None
+        # A search's further pages and other orders have the same counts.
+        known = {name: self._counted.get((node, name, size)) for name, size in facets}
+        sizes = {name: size for name, size in facets if known[name] is None}
+        finish_counting = self._counter.start(query, sizes) if sizes else dict
         hits = self.hits(query, order, offset, limit)
-        keys = self.values(hits)
-        if finish_counting:
-            if len(self._counted) >= _COUNTS_REMEMBERED:
-                self._counted.clear()
-            counts = self._counted[node, facets] = finish_counting()
-        return keys, hits.total, counts or {}
+        keys, counted = self.values(hits), finish_counting()
+        if len(self._counted) >= _COUNTS_REMEMBERED:
+            self._counted.clear()
+        self._counted |= {(node, name, sizes[name]): counts for name, counts in counted.items()}
+        return keys, hits.total, {name: counts or [] for name, counts in (known | counted).items()}
 
     def hits(
         self, query: tantivy.Query, order: Order | None = None, offset: int = 0, limit: int = 10

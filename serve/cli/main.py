@@ -117,6 +117,8 @@ def run() -> None:
     gc.set_threshold(200_000, 20, 100)
     # httpx would import its own command line, with Rich and Pygments, and manages without.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    # Looking for Pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     code = main()
     try:
         sys.stdout.flush()

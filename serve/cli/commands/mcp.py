@@ -1,3 +1,8 @@
+import gc
+from importlib.util import find_spec
+
+import anyio
+
 from serve.app import App
 
 
@@ -6,7 +11,13 @@ def command() -> None:
 
     An MCP client starts this itself. `sheaf connect claude-desktop` prints its configuration.
     """
+    # What start-up makes is kept for good, so collecting it would be wasted time.
+    gc.disable()
     app = App()
     from serve.mcp.server import SheafServer
 
-    SheafServer(app).run("stdio")
+    server = SheafServer(app)
+    gc.freeze()
+    gc.enable()
+    quicker_loop = find_spec("uvloop") is not None
+    anyio.run(server.run_stdio_async, backend_options={"use_uvloop": quicker_loop})

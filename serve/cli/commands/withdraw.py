@@ -9,7 +9,13 @@ from index.errors import UsageError
 from index.reading.common import timestamp
 from index.store.private import Takedowns
 from serve.app import App
-from serve.cli.output import AsJson, count, emit, table
+from serve.cli.output import AsJson, complain, count, emit, table
+
+_SLOW_TO_ERASE = 100_000
+_ERASING = (
+    "A record stops being served at once. Erasing it from the files then takes about a minute "
+    "for each million records in the mirror."
+)
 
 
 class Withdrawal(BaseModel):
@@ -48,6 +54,8 @@ def command(
         identifier = undo_withdrawal(mirror, reference).id
         message = f"{identifier} returns with the next harvest, if it is still public."
     else:
+        if sum(state.records for state in mirror.catalogues().values()) > _SLOW_TO_ERASE:
+            complain(_ERASING, "Note")
         taken = withdraw(mirror, reference)
         identifier, message = taken.id, "\n".join(_lines(taken))
     result = Withdrawal(id=identifier, withdrawn=not undo, message=message)
