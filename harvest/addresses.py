@@ -3,8 +3,10 @@
 import ipaddress
 import socket
 from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urljoin
 
-from httpx import URL
+from httpx import URL, InvalidURL
 
 from harvest.errors import ForbiddenUrlError
 
@@ -22,10 +24,18 @@ def same_origin(url: URL, home: URL) -> bool:
 def on_file_host(url: URL, file_hosts: Iterable[str]) -> bool:
     """Match `host`, `host:port` or `https://host`. Without a port, only the usual one matches."""
     for entry in file_hosts:
-        allowed = URL(entry if "://" in entry else f"{url.scheme}://{entry}")
-        if same_origin(url, allowed):
-            return True
+        with suppress(InvalidURL, ValueError):
+            if same_origin(url, URL(entry if "://" in entry else f"{url.scheme}://{entry}")):
+                return True
     return False
+
+
+def joined(page: str, link: str) -> str:
+    """Where a link on a page leads. Empty if it is empty or no address."""
+    try:
+        return urljoin(page, link) if link else ""
+    except ValueError:
+        return ""
 
 
 def is_public(address: str) -> bool:

@@ -4,10 +4,8 @@ It talks to httpx's transport rather than its client, so there is no cookie jar,
 no redirect that was not checked here.
 """
 
-import ssl
 import threading
 import time
-import urllib.request
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -38,6 +36,7 @@ Headers = Mapping[str, str]
 ATTEMPTS = 6
 MAX_REDIRECTS = 5
 CONNECT_SECONDS = 10
+SILENT = "it did not answer in time"
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 PASSING_STATUSES = frozenset({408, 425, 429, *range(500, 600)}) - {501}
@@ -184,26 +183,36 @@ class Client:
     def _retrying(self, url: httpx.URL, attempt: Callable[[bool], T], attempts: int | None) -> T:
         outage = self._outages[url.netloc]
         earlier = outage.under_way_since()
+        if outage.is_hopeless:
+            raise UnavailableError(f"Cannot read from {url.netloc.decode()}: {SILENT}.")
         started, asked_for, failures = earlier or time.monotonic(), 0.0, 0
         causes: set[str] = set()
         while True:
-            silent = False
+            silences = outage.silences
             try:
-                return attempt(failures > 0)
+                result = attempt(failures > 0)
             except httpx.RequestError as error:
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
                     raise UnavailableError(
                         f"The certificate of {url.host} cannot be verified. If you trust its "
                         "issuer, name a file that holds the chain in SSL_CERT_FILE."
                     ) from error
-                fault, silent = PassingError(_cause(error)), isinstance(error, httpx.ReadTimeout)
+                fault = PassingError(_cause(error))
             except PassingError as error:
                 fault = error
+            except Exception:
+                # Such as a file that is refused: no good news, but the server is up.
+                outage.end()
+                raise
+            else:
+                outage.end()
+                return result
             failures += 1
             causes.add(str(fault))
             spent = time.monotonic() - started - asked_for
             asked_for += fault.retry_after or 0
-            outage.note_failure(began=time.monotonic() - spent, silent=silent)
+            silences = silences + 1 if str(fault) == SILENT else 0
+            outage.note_failure(began=time.monotonic() - spent, silences=silences)
             if asked_for > self.settings.max_wait:
                 raise UnavailableError(
                     f"{url.host} asks for a wait of {fault.retry_after:,.0f} s. Try again later."
@@ -272,7 +281,7 @@ class Client:
         transport, asked_at = self._transport(url), time.monotonic()
         response = transport.handle_request(request)
         if response.status_code not in PASSING_STATUSES:
-            outage.note_answer(time.monotonic() - asked_at)
+            outage.note_answer_time(time.monotonic() - asked_at)
         request.url = url
         response.request = request
         if response.status_code != 429:
@@ -287,14 +296,9 @@ class Client:
     def _transport(self, url: httpx.URL) -> httpx.HTTPTransport:
         server = (url.scheme, url.host)
         if server not in self._transports:
-            from harvest.transport import Transport
+            from harvest.transport import transport_for
 
-            local = url.host in ("localhost", "127.0.0.1", "::1")
-            direct = local or urllib.request.proxy_bypass(url.host)
-            proxy = None if direct else urllib.request.getproxies().get(url.scheme)
-            # Loading the certificate authorities is slow, and plain HTTP has no use for them.
-            verify = url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._transports.setdefault(server, Transport(verify, proxy))
+            self._transports.setdefault(server, transport_for(url))
         return self._transports[server]
 
 
@@ -314,8 +318,10 @@ def _url(text: str, params: Params | None = None, base: httpx.URL | None = None)
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, httpx.ConnectTimeout):
+        return "cannot connect (timed out)"
     if isinstance(error, httpx.TimeoutException):
-        return "it did not answer in time"
+        return SILENT
     if isinstance(error, httpx.ConnectError):
         return f"cannot connect ({error})"
     if isinstance(error, httpx.LocalProtocolError):

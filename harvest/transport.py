@@ -7,14 +7,32 @@ could hold a harvest for ever.
 import ssl
 import time
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import httpcore
 import httpx
 
+from index.errors import UsageError
+
 SLOWEST_BYTES_A_SECOND = 1000
 
 
-class Transport(httpx.HTTPTransport):
+def transport_for(url: httpx.URL) -> httpx.HTTPTransport:
+    local = url.host in ("localhost", "127.0.0.1", "::1")
+    proxies = {} if local or proxy_bypass(url.host) else getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    # Loading the certificate authorities is slow, and plain HTTP has no use for them.
+    verify = url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return _Transport(verify, f"http://{proxy}" if proxy and "://" not in proxy else proxy)
+    except (ValueError, ImportError, httpx.InvalidURL):
+        # The address may hold a password.
+        raise UsageError(
+            f"Set {url.scheme.upper()}_PROXY to an HTTP proxy, such as http://proxy.example:3128."
+        ) from None
+
+
+class _Transport(httpx.HTTPTransport):
     def __init__(self, verify: ssl.SSLContext | bool, proxy: str | None) -> None:
         super().__init__(verify=verify, proxy=proxy)
         # httpx does not pass this argument of httpcore's on.

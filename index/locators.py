@@ -51,7 +51,7 @@ def locators(text: str) -> list[str]:
         name = f"hdl:{unquote(handle[1]).lower()}"
         is_local = "/handle/" in text and name.startswith(_UNREGISTERED_HANDLE)
         found = [*found, name] if is_local else [name]
-    return found or ([text.lower()] if scheme else [])
+    return found or ([text.lower()] if scheme and text else [])
 
 
 def locator(text: str) -> str | None:

@@ -2,11 +2,11 @@
 
 import time
 from functools import cached_property
-from urllib.parse import urljoin
 
 from protego import Protego
 from sqlalchemy import ColumnElement, delete, exists, false, func, insert, or_, select, update
 
+from harvest.addresses import joined
 from harvest.challenges import is_challenge_or_notice
 from harvest.client import Client
 from harvest.errors import BadReplyError, ForbiddenUrlError, TooLargeError
@@ -174,9 +174,5 @@ def _names_a_file() -> ColumnElement[bool]:
 
 
 def _absolute(page: str, address: str) -> str:
-    try:
-        joined = urljoin(page, address) if address else ""
-    except ValueError:
-        return ""
-    usable = joined.startswith(("http://", "https://")) and len(joined) <= MAX_URL_LENGTH
-    return joined if usable else ""
+    url = joined(page, address)
+    return url if url.startswith(("http://", "https://")) and len(url) <= MAX_URL_LENGTH else ""

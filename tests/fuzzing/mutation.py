@@ -1,5 +1,6 @@
 """Seeded changes to an input: of its bytes, of its values, and of its size."""
 
+import json
 import re
 
 AWKWARD = [
@@ -14,6 +15,7 @@ AWKWARD = [
         *(" AND ", " OR ", " NOT ", " TO "),
     )
 ]
+VALUES = [None, True, False, 0, -1, 1.5, 2**63, 10**30, [], [None], [[]], {}, [{}]]
 PIECES = [
     re.compile(pattern, re.S)
     for pattern in (
@@ -36,8 +38,28 @@ def _span(dice, data):
     return found.span() if found else (start, min(start + dice.randrange(4), len(data)))
 
 
+def _places(node):
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    return [place for key in keys for place in [(node, key), *_places(node[key])]]
+
+
+def _reshaped(dice, data):
+    """JSON that is still well-formed, with values of other types or from other places."""
+    places = _places(document := json.loads(data))
+    for holder, key in dice.choices(places, k=dice.choice([1, 1, 2, 4])):
+        other, other_key = dice.choice(places)
+        moved, own = json.loads(json.dumps([other[other_key], holder[key]]))
+        awkward = dice.choice(AWKWARD).decode()
+        holder[key] = dice.choice(
+            [moved, [own], {"id": own}, awkward, awkward, dice.choice(VALUES)]
+        )
+    return json.dumps(document).encode()
+
+
 def mutate(dice, seeds):
     data = dice.choice(seeds)
+    if data.startswith(b'{"') and dice.random() < 0.7:
+        return _reshaped(dice, data)
     for _ in range(dice.choice([1, 1, 2, 3, 6])):
         start, end = _span(dice, data)
         other, piece, awkward = dice.choice(seeds), data[start:end], dice.choice(AWKWARD)
@@ -47,11 +69,35 @@ def mutate(dice, seeds):
     return data
 
 
+def _copies(piece, size):
+    """Numbered, since a search among distinct values can be slow where one among equals is not."""
+    parts = re.split(rb'\b(?=["<])', piece)
+    return [str(number).encode().join(parts) for number in range(size // len(piece))]
+
+
+def _with_long_list(dice, data):
+    document = json.loads(data)
+    lists = [h[k] for h, k in _places(document) if isinstance(h[k], list)]
+    chosen = dice.choice([each for each in lists if each] or [[0]])
+    first = json.dumps(chosen[0])
+    chosen.insert(0, "\0copies")
+    before, _, after = json.dumps(document).partition(json.dumps("\0copies"))
+    numbered = re.sub(r'(?<=\w)"(?!:)', '\0"', first)
+    return lambda size: (
+        before + ",".join(numbered.replace("\0", str(n)) for n in range(size // 16)) + after
+    ).encode()[: 100 * size]
+
+
 def stretcher(dice, seeds):
     """Gives a function from a size to an input in which one piece repeats, or nests."""
-    data = mutate(dice, seeds) if dice.random() < 0.3 else dice.choice(seeds)
+    data = dice.choice(seeds)
+    if data.startswith(b'{"') and dice.random() < 0.6:
+        return _with_long_list(dice, data)
+    data = mutate(dice, seeds) if dice.random() < 0.3 else data
     start, end = _span(dice, data)
     own, awkward = data[start:end][:300], dice.choice(AWKWARD)[:20]
+    if own.startswith(b"<") and dice.random() < 0.3:
+        return lambda size: data[:start] + b"".join(_copies(own, size)) + data[start:]
     piece = dice.choice([own, own, own + awkward, awkward, own[:1] + awkward]) or b" "
     spoiler = dice.choice([b"", b"!", b" x"])
     return lambda size: data[:start] + piece * (size // len(piece)) + spoiler + data[start:]

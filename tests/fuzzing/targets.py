@@ -3,26 +3,26 @@
 A target may raise `SheafError`. Anything else is a fault, and so is a failed assertion.
 """
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import httpx
-import msgspec
 from lxml import etree
 
+from harvest.catalogue import Catalogue, HarvestSettings
+from harvest.client import Client
 from harvest.formats import read_payload
 from harvest.markup import plain_text
 from harvest.reply import Reply
 from harvest.sources.atom import records as atom
 from harvest.sources.atom.pages import Page
-from harvest.sources.dspace import records as dspace
 from harvest.sources.dspace_legacy import records as legacy
 from harvest.sources.dspace_legacy.pages import VisitorPage
-from harvest.sources.invenio import records as invenio
+from harvest.sources.oai.repository import base_address
 from harvest.xml import parse_xml
 from index.dates import read_years
 from index.errors import SheafError
@@ -34,11 +34,24 @@ from index.reading.common import offset_of, timestamp
 from index.reading.full_text import Place
 from index.records import split_id
 from index.rights import read_rights
+from serve.adding import wanted_catalogue
 from serve.proposing.walk import path_at
+from serve.settings import FILE_NAME, load_settings
+from serve.settings_file import save_catalogue
+from tests.fuzzing import json_targets
+from tests.fuzzing.json_targets import SITE, documents, storable
 from tests.upstreams.atom import FakeAtom
 
-SITE = "https://town.example"
 DEMO = Path(__file__).parents[2] / "data"
+SETTINGS = """contact="me@town.example"  # us
+toolsets=["read"]
+timeout=30.5
+public_url="https://town.example"
+[catalogues.town]
+url="https://town.example:8443/oai"
+file_hosts="files.town.example:80"
+sets=['a']
+"""
 
 
 class Target(NamedTuple):
@@ -49,16 +62,6 @@ class Target(NamedTuple):
 
 def text(data):
     return data.decode(errors="replace")
-
-
-def storable(records):
-    """What the store and the index will do with them."""
-    for record in records:
-        msgspec.json.encode(record)
-        assert -(2**63) <= record.position < 2**63
-        locators(record.url)
-        for file in record.files:
-            assert file.url.lower().startswith(("http://", "https://"))
 
 
 def xml(data):
@@ -114,6 +117,26 @@ def cursors(data):
             assert all(int(number) < 2**63 for number in numbers)
 
 
+def addresses(data):
+    wanted = wanted_catalogue(text(data))
+    Catalogue.model_validate(wanted.model_dump())
+    with Client(wanted, HarvestSettings()) as client:
+        client.allows(base_address(wanted.url))
+
+
+def settings(data):
+    with TemporaryDirectory() as folder:
+        home = Path(folder)
+        (home / FILE_NAME).write_bytes(data)
+        before = load_settings(home, {}).catalogues
+        for catalogue in before.values():
+            with Client(catalogue, HarvestSettings()) as client:
+                client.allows("https://elsewhere.example/a.pdf", files=True)
+        added = Catalogue(name="added", url=SITE)
+        save_catalogue(home, added)
+        assert load_settings(home, {}).catalogues == before | {"added": added}
+
+
 def atom_pages(data):
     page = Page(text(data), f"{SITE}/plan")
     storable(read(page, "plan", page.url) for read in (atom.read_description, atom.read_authority))
@@ -125,13 +148,6 @@ def dspace_pages(data):
     page.item_visibility("1/2"), page.group_visibility("1/2", "Maps")
     page.site, page.parent("1/2"), page.collections()
     storable([legacy.read_item(page, "1/2", SITE, legacy.Listed([("dc.title", "Plan")]))])
-
-
-def json_records(data):
-    found = Reply(200, httpx.URL(SITE), httpx.Headers(), data).json()
-    if isinstance(found, dict):
-        dspace.is_public(found), invenio.is_public(found)
-        storable([dspace.read_item(found, SITE, (), ""), invenio.read_record(found, SITE)])
 
 
 def _documents(samples):
@@ -169,15 +185,6 @@ def _dspace_pages(samples):
         small,
         *(re.sub(rb"(/bitstream/(?:handle/)?)[\d.]+/\d+", rb"\g<1>1/2", p) for p in pages),
     ]
-
-
-def _json_records(samples):
-    found = [{"id": "a", "handle": "1/2", "metadata": {"title": "Plan", "dc.title": [{}]}}]
-    for path in sorted([*samples.glob("dspace/rest/*.json"), *samples.glob("invenio/*.json")]):
-        with suppress(ValueError):
-            json.loads(path.read_bytes(), object_hook=lambda node: found.append(node) or node)
-    records = [json.dumps(node).encode() for node in found if {"id", "metadata"} <= node.keys()]
-    return [record for record in records if len(record) < 30_000][:60]
 
 
 def typed(*examples):
@@ -234,5 +241,16 @@ TARGETS = {
     ),
     "atom_pages": Target(atom_pages, _atom_pages),
     "dspace_pages": Target(dspace_pages, _dspace_pages),
-    "json_records": Target(json_records, _json_records),
+    "json_records": Target(json_targets.dspace_and_invenio_records, json_targets.recorded_records),
+    "openric_records": Target(json_targets.openric_records, documents(json_targets.OPENRIC)),
+    "ahg_records": Target(json_targets.ahg_records, documents(json_targets.AHG)),
+    **{
+        f"{kind}_source": Target(*json_targets.source_of(kind))
+        for kind in ("atom-ahg", "openric", "dspace", "invenio")
+    },
+    "addresses": Target(
+        addresses,
+        typed("(<https://Town.example:8443/;oai?verb=Identify&amp;a=b#c>).", "[a](//[::1]:80/a b)"),
+    ),
+    "settings": Target(settings, typed(SETTINGS)),
 }

@@ -44,7 +44,18 @@ class Field:
     @property
     def entries(self) -> list[LexborNode]:
         """The items of a list, or else the whole value."""
-        return self.value.css("li") or [self.value]
+        return self.find_all("li") or [self.value]
+
+    def find_all(self, selector: str) -> list[LexborNode]:
+        """Not those inside another: its text holds theirs, which would be read again and again."""
+        matching = {node.mem_id for node in self.value.css(selector)}
+        found, waiting = [], [self.value] if matching else []
+        while waiting:
+            if (node := waiting.pop()).mem_id in matching:
+                found.append(node)
+            else:
+                waiting += reversed(list(node.iter()))
+        return found
 
 
 class Page:

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from harvest.addresses import joined
 from harvest.formats.links import file_link
 from harvest.sources.atom.pages import Field, Page, line, slug_of
 from index.records import AuthorityLink, AuthorityType, FileLink, Record
@@ -126,7 +127,7 @@ class _Found:
                 self._date(entry)
         elif meaning in ("names", *_ROLES):
             # A creator's history can hold lists and links of its own.
-            creators = field.value.css(".creator") or [field.value]
+            creators = field.find_all(".creator") or [field.value]
             for entry in field.entries if meaning == "names" else creators:
                 self._name(entry, meaning)
         elif meaning in ("subjects", "places", "types", "repository"):
@@ -183,7 +184,7 @@ def _only_points_elsewhere(field: Field) -> bool:
     """Related descriptions, in any language, and the snapshot of a finding aid."""
     if "findingAidLink" in (field.value.attributes.get("class") or ""):
         return True
-    items = field.value.css("li")
+    items = field.find_all("li")
     return bool(items) and all(item.css_first('a[href^="/"]') for item in items)
 
 
@@ -201,16 +202,13 @@ def _files(page: Page) -> tuple[FileLink, ...]:
     master = _address(page, shown.css_first("a[href]"), "href")
     path, folder = urlsplit(master).path, urlsplit(image).path.rpartition("/")[0]
     if image and path.rpartition("/")[0] == folder:
-        master = urljoin(image, path)
+        master = joined(image, path)
     elif "/uploads/" in path and urlsplit(master).hostname == urlsplit(page.url).hostname:
         # The site's setting often names the wrong scheme or port.
-        master = urljoin(page.url, path)
+        master = joined(page.url, path)
     links = (file_link(master), file_link(image, preview=True))
     return tuple(link for link in links if link)
 
 
 def _address(page: Page, node: LexborNode | None, attribute: str) -> str:
-    try:
-        return urljoin(page.url, node.attributes[attribute] or "") if node else ""
-    except ValueError:
-        return ""
+    return joined(page.url, node.attributes[attribute] or "") if node else ""

@@ -74,7 +74,7 @@ class Site:
         url = f"{self.address(slug)}/informationobject/fullWidthTreeView"
         nodes: list[tuple[str, bool]] = []
         # A tree that is broken or missing costs the order, but no record.
-        with suppress(BrokenPageError, BadReplyError, LookupError, TypeError):
+        with suppress(BrokenPageError, BadReplyError, LookupError, TypeError, AttributeError):
             while (room := min(NODES_A_PAGE, WINDOW - len(nodes))) > 0:
                 reply = self.client.get(url, {"nodeLimit": room, "skip": len(nodes)})
                 if not reply.body.startswith(b"{"):

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from harvest.client import Client, Params
 from harvest.errors import BadReplyError, BlockedError, PassingError, UnavailableError
+from harvest.headway import Headway
 from harvest.reply import Reply
 from harvest.sources.atom_ahg.quota import Quota
 from harvest.sources.json_api import Json, dig, document, object_in, objects_at, text_at
@@ -43,6 +44,7 @@ class Api:
         """Page through descriptions, newest first."""
         skip, paging = 0, {"skip": 0}
         met: set[str] = set()
+        headway = Headway(self.client.settings)
         while True:
             query: dict[str, str | int] = {"limit": ROWS_A_PAGE, **paging, **filters}
             status, answer = self._get("/descriptions", query)
@@ -56,6 +58,7 @@ class Api:
                 raise BadReplyError(f"{self.root} answered {status} with no list of descriptions.")
             fresh = [row for row in rows if text_at(row, "slug") not in met]
             met.update(text_at(row, "slug") for row in fresh)
+            headway.note(len(fresh), total)
             yield Rows([row for row in fresh if text_at(row, "slug")], total)
             skip += len(rows)
             if not rows or skip >= total or skip > 2 * len(met) + ROWS_A_PAGE:

@@ -6,10 +6,12 @@ The API ignores AtoM's "visible elements", and gives every kind of note.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 from msgspec import structs
 
+from harvest.addresses import joined
+from harvest.errors import TooLargeError
 from harvest.formats.links import file_link
 from harvest.markup import plain_text
 from harvest.sources.atom.pages import Page
@@ -42,6 +44,8 @@ _UNRENDERED = re.compile(r"\]\([^()\s]*\)|^[ \t]*\d+\.\s", re.MULTILINE)
 _MARKDOWN = re.compile(r"[*_#`\[]")
 _ZERO_FILLED = re.compile(r"(-00)+$")
 _DISTINCTIVE_LETTERS = 40
+MAX_SEARCHED = 2_000_000_000
+"""Each value is sought in the whole page. This many characters take some seconds."""
 
 
 def _letters(text: str) -> str:
@@ -58,6 +62,7 @@ class Shown:
         visible = page.tree.clone()
         visible.strip_tags(["script", "style", "template"])
         self._text = _letters(visible.body.text() if visible.body else "")
+        self._searched = self._place = 0
 
     @property
     def names_closing_label(self) -> bool:
@@ -69,7 +74,7 @@ class Shown:
         letters = _letters(_UNRENDERED.sub("", text))
         if letters and letters in self._fields and _MARKDOWN.search(text):
             return self._fields[letters].text
-        return text if letters in self._text or _letters(text) in self._text else ""
+        return text if self._has(letters) or self._has(_letters(text)) else ""
 
     def field(self, value: str) -> str:
         """Likewise, but a short value such as "Gift" must be a field, not a word in another."""
@@ -81,7 +86,22 @@ class Shown:
         return [text for text in dict.fromkeys(map(self.text, values)) if text]
 
     def file(self, path: str) -> bool:
+        self._spend(len(self._markup))
         return f"/{unquote(path).split('/')[-1]}" in self._markup
+
+    def _has(self, letters: str) -> bool:
+        # The values of a list mostly follow one another on the page.
+        place = self._text.find(letters, self._place, self._place + len(letters) + 1000)
+        if place < 0:
+            self._spend(len(self._text))
+            place = self._text.find(letters)
+        self._place = max(place, 0)
+        return place >= 0
+
+    def _spend(self, characters: int) -> None:
+        self._searched += characters
+        if self._searched > MAX_SEARCHED:
+            raise TooLargeError("A record has too many values to compare with its page.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,7 +233,7 @@ def _files(
         if not path or shown.warns:
             return False
         # A page that shows its files in a viewer does not name them.
-        return shown.file(path) or (not withheld and opens(urljoin(page_url, path)))
+        return shown.file(path) or (not withheld and opens(joined(page_url, path)))
 
     files, readable = [], set()
     for found in objects_at(data, "digital_objects"):
@@ -221,10 +241,10 @@ def _files(
         links = []
         if is_public(master):
             name, kind, size = (text_at(found, key) for key in ("name", "mime_type", "byte_size"))
-            url = urljoin(page_url, master)
+            url = joined(page_url, master)
             links.append(file_link(url, name=name, media_type=kind, size=size, restricted=withheld))
         if is_public(reference):
-            links.append(file_link(urljoin(page_url, reference), preview=True, restricted=withheld))
+            links.append(file_link(joined(page_url, reference), preview=True, restricted=withheld))
         files += [link for link in links if link]
         if links and not withheld:
             readable.add(text_at(found, "id"))

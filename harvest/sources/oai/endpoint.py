@@ -3,31 +3,27 @@
 As shipped, it parses in recovery mode, so a cut page passes for the end of a list.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from lxml import etree
-from sickle import Sickle, oaiexceptions
-from sickle.iterator import OAIResponseIterator
 
+from harvest.challenges import is_challenge
 from harvest.client import Client, Headers
 from harvest.errors import BadReplyError, BlockedError, PassingError
 from harvest.reply import Reply
 from harvest.xml import Element, NotXmlError, parse_xml
 
+# Sickle's source has an invalid escape, which Python reports when it first compiles it.
+with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+    from sickle import Sickle, oaiexceptions
+    from sickle.iterator import OAIResponseIterator
+
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 
-CHALLENGE_SIGNS = (
-    b"atom_challenge",
-    b"anubis_challenge",
-    b"/cdn-cgi/challenge-platform",
-    b"<title>just a moment",
-    b"captcha",
-    b"checking your browser",
-    b"not a bot",
-)
 PROTOCOL_ERRORS: tuple[type[Exception], ...] = tuple(
     kind for kind in vars(oaiexceptions).values() if isinstance(kind, type)
 )
@@ -169,7 +165,7 @@ def _not_oai(reply: Reply, mid_list: bool) -> Exception:
     start = reply.body[:65536].lower()
     begun = b"oai-pmh" in start and b"<html" not in start[:1024]
     advice = "Ask its operator to let this harvester in."
-    if not begun and any(sign in start for sign in CHALLENGE_SIGNS) and reply.status != 404:
+    if not begun and is_challenge(start, reply.headers, by_hints=True) and reply.status != 404:
         return BlockedError(f"{where} answered with a bot challenge. {advice}")
     if reply.status in (401, 403):
         return RefusedError(f"{where} refused access ({reply.status}). {advice}")

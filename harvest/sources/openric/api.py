@@ -9,6 +9,7 @@ from msgspec import DecodeError, json
 
 from harvest.client import Client, Params
 from harvest.errors import BadReplyError
+from harvest.headway import Headway
 from harvest.markup import plain_text
 from harvest.reply import Reply
 from harvest.sources.json_api import (
@@ -83,6 +84,7 @@ class Api:
     def stubs(self, kind: str, *, optional: bool = False) -> Iterator[Stubs]:
         """Count the pages here, since `next` can name another host or be absent."""
         met: set[str] = set()
+        headway = Headway(self.client.settings)
         for number in count(1):
             get = self.optional if optional and number == 1 else self.get
             if (page := get(f"/{kind}", {"page": number, "limit": STUBS_A_PAGE})) is None:
@@ -91,6 +93,7 @@ class Api:
                 raise BadReplyError(f"{self.root}/{kind} is not an OpenRiC list. Check its `url`.")
             fresh = [stub for stub in nodes(page, "items") if key_of(stub) not in met]
             met.update(map(key_of, fresh))
+            headway.note(len(fresh), total)
             yield Stubs([stub for stub in fresh if key_of(stub)], total)
             if not fresh or len(met) >= total:
                 return

@@ -1,8 +1,8 @@
 """RiC-O documents as records, by an allow-list of terms."""
 
 from collections.abc import Iterable, Iterator
-from urllib.parse import urljoin
 
+from harvest.addresses import joined
 from harvest.formats.links import file_link, is_web_address
 from harvest.markup import plain_text
 from harvest.sources.json_api import Json, dig, objects_at, text_at
@@ -120,7 +120,7 @@ def add_files(record: Record, listed: Json, site: str) -> None:
             kind, path = text_at(found, "mime_type"), text_at(found, "path")
             if text_at(found, "use") == "reference":
                 link = file_link(
-                    urljoin(site, path) if path else text_at(found, "url"),
+                    joined(site, path) if path else text_at(found, "url"),
                     name=text_at(copy, "title"),
                     media_type=kind,
                     size=text_at(found, "size_bytes"),
@@ -139,6 +139,7 @@ def add_files(record: Record, listed: Json, site: str) -> None:
 def add_relations(record: Record, relations: Json | None, directory: Directory) -> None:
     """Add the places and agents that the reference service tells only at `/relations-for`."""
     links = list(record.authorities)
+    linked = {(link.upstream_id, link.role) for link in links}
     for relation in objects_at(relations, "outgoing"):
         kind = text_at(relation, "target_type").lower()
         is_agent = any(word in kind for word in ("actor", "agent", "person", "family", "corporate"))
@@ -147,7 +148,8 @@ def add_relations(record: Record, relations: Json | None, directory: Directory) 
             stub = {"@id": iri, "rico:name": text_at(relation, "target_name")}
             stub["@type"] = "Agent" if is_agent else "Place"
             link = directory.link(stub, _role(text_at(relation, "rico_predicate")))
-            if link and link not in links:
+            if link and (link.upstream_id, link.role) not in linked:
+                linked.add((link.upstream_id, link.role))
                 links.append(link)
     record.authorities = links
     record.places = _distinct(link.name for link in links if link.type == "place")
