@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from index.errors import UsageError
+from index.locators import MAX_LENGTH
 
 _SCHEME = re.compile(r"(?<![a-z0-9])(https?)(?::[/\\]{1,3}|//)", re.IGNORECASE)
 _LABEL_BEFORE = re.compile(r"(?:[^/]*[\s:])?[\W_]*|\[.*\]\(", re.DOTALL)
@@ -15,6 +16,8 @@ _FILE_PATH = re.compile(r"[a-z]:[/\\]|[.~]{0,2}/(?!/)", re.IGNORECASE)
 
 
 def tidy_address(typed: str) -> str:
+    if len(typed) > MAX_LENGTH:
+        raise UsageError(f"That is over {MAX_LENGTH:,} characters long. Give the address alone.")
     address = _plain(typed)
     if _PERSISTENT_ID.match(address):
         raise UsageError(

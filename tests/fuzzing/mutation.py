@@ -83,9 +83,13 @@ def _with_long_list(dice, data):
     chosen.insert(0, "\0copies")
     before, _, after = json.dumps(document).partition(json.dumps("\0copies"))
     numbered = re.sub(r'(?<=\w)"(?!:)', '\0"', first)
-    return lambda size: (
-        before + ",".join(numbered.replace("\0", str(n)) for n in range(size // 16)) + after
-    ).encode()[: 100 * size]
+
+    def stretched(size):
+        count = 1 + 10 * size // (len(first) + 150)
+        copies = ",".join(numbered.replace("\0", str(number)) for number in range(count))
+        return (before + copies + after).encode()
+
+    return stretched
 
 
 def stretcher(dice, seeds):

@@ -116,6 +116,7 @@ def test_what_belongs_to_an_address_stays(pasted, address):
         ("hdl:1234/5", "handle"),
         (r"C:\exports\ead.xml", "path"),
         ("./ead.xml", "path"),
+        pytest.param("http://" * 300, "2,000 characters", id="long"),
     ],
 )
 def test_what_is_no_address_is_called_by_its_name(pasted, cause):
