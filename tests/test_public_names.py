@@ -38,7 +38,7 @@ FACETS = "catalogue type language creator subject collection level decade rights
 def has_field(schema, path):
     if not path:
         return True
-    if inner := schema.get("items"):
+    if inner := next(iter(schema.get("prefixItems", ())), schema.get("items")):
         return has_field(inner, path)
     field = schema.get("properties", {}).get(path[0])
     return field is not None and has_field(field, path[1:])

@@ -1,7 +1,7 @@
 """What a search answers with."""
 
 from operator import not_
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, WithJsonSchema
 
@@ -65,8 +65,15 @@ class Answer(Result):
     note: str | None = Field(description="What to know about these results. Pass it on.")
 
 
+def _typing_the_first_hit(schema: dict[str, Any]) -> None:
+    """The Python client would take longer to check every hit's types than the engine searches."""
+    always = [name for name, field in RecordHit.model_fields.items() if not field.exclude_if]
+    schema["prefixItems"] = [schema["items"]]
+    schema["items"] = {"type": "object", "required": always, "description": "Like the first hit."}
+
+
 class RecordResults(Answer):
-    hits: list[RecordHit]
+    hits: list[RecordHit] = Field(json_schema_extra=_typing_the_first_hit)
     facets: dict[str, Annotated[list[FacetValue], WithJsonSchema({"type": "array"})]] = Field(
         description="Each facet's commonest values, as {value, count}, with a `name` for a "
         "language's code. Give a value in `filters` to narrow the search."

@@ -21,17 +21,19 @@ class Compiler(Planner[Query]):
         self._searcher = searcher
         self._schema = schema
         self._other_forms = lru_cache(maxsize=5000)(Vocabulary(searcher, layout).other_forms)
+        self.spellings = lru_cache(maxsize=10_000)(self._spellings)
+        self._frequency = lru_cache(maxsize=1000)(searcher.doc_freq)
 
-    def spellings(self, facet_key: int) -> list[str]:
+    def _spellings(self, facet_key: int) -> list[str]:
         """The terms of `FACET_LABELS` for one facet value, commonest first."""
         prefix = f"{facet_key:0{FACET_KEY_DIGITS}x}"
         return [term for term, _ in self._searcher.terms_with_prefix(FACET_LABELS, prefix)]
 
     def _count(self, field: str, word: str) -> int:
-        return self._searcher.doc_freq(field, word)
+        return self._frequency(field, word)
 
     def _word(self, text: str, fields: Sequence[str]) -> list[Query]:
-        counts = {field: self._searcher.doc_freq(field, text) for field in fields}
+        counts = {field: self._frequency(field, text) for field in fields}
         stemmed = [field for field in fields if self._layout.texts[field].stemmed]
         groups, commonest = self._other_forms(text) if stemmed else Forms({}, 0)
         rarity = self._rarity(max([*counts.values(), commonest]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from typing import Any
 
 import tantivy
@@ -21,7 +20,7 @@ class FacetCounter:
     def __init__(self, searcher: tantivy.Searcher, compiler: Compiler, layout: Layout) -> None:
         self._searcher = searcher
         self._slowest = layout.slowest_facet
-        self._spellings = lru_cache(maxsize=10_000)(compiler.spellings)
+        self._spellings = compiler.spellings
 
     def start(self, query: tantivy.Query, sizes: Mapping[str, int]) -> Callable[[], Counts]:
         """Begin on another core, while the caller ranks. The function given back finishes."""

@@ -5,6 +5,7 @@ writer.lock     held by the one process that is writing; the system frees it on 
 index-*/        one Tantivy index. A rebuild fills a new one, then switches to it
 """
 
+import io
 import secrets
 import shutil
 import time
@@ -28,6 +29,9 @@ class State(Struct, frozen=True):
     """Since when the files have held words of deleted documents."""
 
 
+_decode_state = json.Decoder(State).decode
+
+
 class _Footer(Struct):
     crc: int
 
@@ -39,7 +43,8 @@ class Folder:
 
     def state(self) -> State | None:
         try:
-            return json.decode(self._state.read_bytes(), type=State)
+            with io.FileIO(self._state) as file:
+                return _decode_state(file.read())
         except (OSError, DecodeError, UnicodeError):
             return None
 
