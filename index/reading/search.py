@@ -1,5 +1,6 @@
 """Searching records and authorities."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
@@ -101,8 +102,8 @@ def search_records(
     results, _ = find_records(mirror, query, *limits, facets, sort, limit, cursor, facet_size)
     room = RESULT_CHARACTERS // 2 // max(len(results.facets), 1)
     for name, values in results.facets.items():
-        sizes = accumulate(len(value.value) + len(value.name) + 25 for value in values[:facet_size])
-        results.facets[name] = values[: max(sum(size <= room for size in sizes), 1)]
+        sizes = [len(value.value) + len(value.name) + 25 for value in values[:facet_size]]
+        del values[max(bisect_right(list(accumulate(sizes)), room), 1) :]
     _trim(results, cursor)
     return results
 

@@ -7,7 +7,7 @@ from index.files.queries import stream_text_of
 from index.languages import language_name
 from index.mirror import Mirror
 from index.reading.common import TITLE_CHARACTERS, cursor_after, shorten, timestamp
-from index.reading.search_results import Ancestor, AuthorityHit, FacetValue, RecordHit
+from index.reading.search_results import AuthorityHit
 from index.reading.selection import shown_texts
 from index.search.documents import languages_of
 from index.search.engine import Found
@@ -31,17 +31,18 @@ class Outcome(NamedTuple):
     notes: list[str]
 
 
-def record_hits(mirror: Mirror, outcome: Outcome) -> list[RecordHit]:
+def record_hits(mirror: Mirror, outcome: Outcome) -> list[dict[str, Any]]:
+    """The fields of each `RecordHit`. Pydantic builds a whole answer faster than its parts."""
     ancestors = mirror.store.ancestors(outcome.entries)
     return [
-        RecordHit(
+        {
             **_hit_fields(mirror, entry, ancestors[entry.number], outcome.highlighter),
-            creators=[_name(creator) for creator in entry.record.creators[:_CREATORS_SHOWN]],
-            ancestors=[
-                Ancestor(id=above.id, title=_name(above.record.title))
+            "creators": list(map(_name, entry.record.creators[:_CREATORS_SHOWN])),
+            "ancestors": [
+                {"id": above.id, "title": _name(above.record.title)}
                 for above in ancestors[entry.number][:_ANCESTORS_SHOWN]
             ],
-        )
+        }
         for entry in outcome.entries
     ]
 
@@ -58,12 +59,11 @@ def authority_hits(mirror: Mirror, outcome: Outcome) -> list[AuthorityHit]:
     ]
 
 
-def facet_values(facet: str, counts: list[tuple[str, int]]) -> list[FacetValue]:
+def facet_values(facet: str, counts: list[tuple[str, int]]) -> list[dict[str, Any]]:
+    """The fields of each `FacetValue`."""
     return [
-        FacetValue(value=value, count=count, name=language_name(value))
-        if facet == "language"
-        else FacetValue(value=value, count=count)
-        for value, count in counts
+        {"value": value, "count": n, "name": language_name(value) if facet == "language" else ""}
+        for value, n in counts
     ]
 
 

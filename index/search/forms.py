@@ -57,7 +57,8 @@ class Vocabulary:
     def other_forms(self, word: str) -> Forms:
         by_script = stemmer_of_script(word)
         starts = {s: beginnings(word, s) for s in ([by_script] if by_script else self._unlisted)}
-        counts = {field: self._scan(field, starts) for field in self._stemmed}
+        prefixes = _shortest(starts)
+        counts = {field: self._scan(field, prefixes) for field in self._stemmed}
         candidates: dict[str, Iterable[str]] = dict.fromkeys(starts, set().union(*counts.values()))
         holders: dict[str, list[str]] = defaultdict(list)
         if not by_script:
@@ -83,7 +84,7 @@ class Vocabulary:
     def _listed_words(self, starts: Starts, holders: dict[str, list[str]]) -> dict[str, list[str]]:
         """Give each stemmer's words, and note in `holders` each word's stemmers."""
         words: dict[str, list[str]] = defaultdict(list)
-        for term in self._scan(VOCABULARY, starts):
+        for term in self._scan(VOCABULARY, _shortest(starts)):
             word, _, stemmer = term.partition(":")
             if stemmer in starts:
                 words[stemmer].append(word)
@@ -96,14 +97,20 @@ class Vocabulary:
             return Languages(tuple(sorted(wrong)), excluded=True)
         return Languages(tuple(sorted(right)), excluded=False)
 
-    def _scan(self, field: str, starts: Starts) -> dict[str, int]:
+    def _scan(self, field: str, prefixes: list[str]) -> dict[str, int]:
         terms: dict[str, int] = {}
-        scanned: tuple[str, ...] = ()
-        for prefix in sorted({prefix for prefixes in starts.values() for prefix in prefixes}):
-            if not prefix.startswith(scanned):
-                terms.update(self._searcher.terms_with_prefix(field, prefix))
-                scanned = (prefix,)
+        for prefix in prefixes:
+            terms.update(self._searcher.terms_with_prefix(field, prefix))
         return terms
+
+
+def _shortest(starts: Starts) -> list[str]:
+    """The beginnings that between them cover all the others."""
+    covering: list[str] = []
+    for prefix in sorted(set().union(*starts.values())):
+        if not (covering and prefix.startswith(covering[-1])):
+            covering.append(prefix)
+    return covering
 
 
 def _forms(word: str, stemmer: str, prefixes: tuple[str, ...], words: Iterable[str]) -> list[str]:

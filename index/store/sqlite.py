@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy import URL, Connection, create_engine, event, exc
+from sqlalchemy import URL, Connection, PoolProxiedConnection, create_engine, event, exc
 
 from index.store.database import BUSY_SECONDS, Database, Lock, Part, StorageError, chunks
 from index.store.migrate import upgrade
@@ -39,6 +40,9 @@ class SqliteDatabase(Database):
         )
         event.listen(engine, "connect", _configure)
         super().__init__(engine, str(path))
+        # One connection stays out of the pool. A dict, since taking and putting back are atomic.
+        self._spare: dict[str, PoolProxiedConnection] = {}
+        event.listen(engine, "engine_disposed", partial(_close_spare, self._spare))
         upgrade(self, part)
 
     @contextmanager
@@ -52,14 +56,18 @@ class SqliteDatabase(Database):
             raise StorageError(f"Cannot use {self.path.name}: {error.orig}.") from error
 
     def rows(self, query: str, among: Sequence[object] | None = None) -> Sequence[Sequence[Any]]:
-        # Every search makes two such reads, and SQLAlchemy would cost more than both.
+        # Every search makes two such reads, and SQLAlchemy's pool alone would cost more.
         try:
-            with closing(self.engine.raw_connection()) as pooled:
-                run = cast("sqlite3.Connection", pooled.dbapi_connection).execute
+            pooled = self._spare.pop("rows", None) or self.engine.raw_connection()
+            run = cast("sqlite3.Connection", pooled.dbapi_connection).execute
+            try:
                 if among is None:
                     return run(query).fetchall()
                 marked = ((f"{query} ({','.join('?' * len(c))})", c) for c in chunks(among))
                 return [row for statement in marked for row in run(*statement)]
+            finally:
+                if self._spare.setdefault("rows", pooled) is not pooled:
+                    pooled.close()
         except sqlite3.DatabaseError as error:
             raise StorageError(f"Cannot use {self.path.name}: {error}.") from error
 
@@ -118,3 +126,8 @@ class SqliteDatabase(Database):
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.executescript(PRAGMAS)
+
+
+def _close_spare(spare: dict[str, PoolProxiedConnection], _engine: object) -> None:
+    if pooled := spare.pop("rows", None):
+        pooled.invalidate()
