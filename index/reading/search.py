@@ -101,7 +101,7 @@ def search_records(
     limits = (catalogue, within, filters, from_year, to_year)
     results, _ = find_records(mirror, query, *limits, facets, sort, limit, cursor, facet_size)
     room = RESULT_CHARACTERS // 2 // max(len(results.facets), 1)
-    for name, values in results.facets.items():
+    for values in results.facets.values():
         sizes = [len(value.value) + len(value.name) + 25 for value in values[:facet_size]]
         del values[max(bisect_right(list(accumulate(sizes)), room), 1) :]
     _trim(results, cursor)
