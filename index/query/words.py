@@ -16,8 +16,11 @@ def read_name(text: str) -> Node | None:
     """Read `J.M.W. Turner` or `Turner, J. M. W.` as a name whose forenames are spelt out."""
     if not (name := _NAME.fullmatch(text)):
         return None
-    initials = [Prefix(letter, "names") for letter in words(name[1] or name[4])]
-    return all_of([read_words(name[2] or name[3], "names"), *initials])
+    surname, initials = name[2] or name[3], tuple(words(name[1] or name[4]))
+    # The surname would stand in for such an initial, and "S. Smith" would find every Smith.
+    if any(word.startswith(initials) for word in words(surname)):
+        return None
+    return all_of([read_words(surname, "names"), *(Prefix(start, "names") for start in initials)])
 
 
 def read_words(text: str, field: str | None = None) -> Node:

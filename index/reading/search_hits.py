@@ -78,7 +78,7 @@ def answer(mirror: Mirror, outcome: Outcome, kind: str) -> dict[str, Any]:
     return {
         "total": found.total,
         "next_cursor": cursor_after(outcome.offset, len(found.numbers), found.total),
-        "relaxed": relaxed and ("fewer_words" if relaxed.fewer_words else "near_spellings"),
+        "relaxed": relaxed and relaxed.how,
         "spellings": relaxed.spellings if relaxed else {},
         "note": " ".join(notes) or None,
     }

@@ -1,11 +1,12 @@
 """What a search answers with."""
 
 from operator import not_
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
 from index.reading.common import Result, Summary
+from index.search.relaxing import Loosening
 
 # Hits leave out what they lack, and the schema types no span or facet value one by one:
 # assistants pay for every field, and clients check each against the schema.
@@ -56,7 +57,7 @@ class FacetValue(Result):
 class Answer(Result):
     total: int = Field(description="The exact number of matches.")
     next_cursor: str | None
-    relaxed: Literal["near_spellings", "fewer_words"] | None = Field(
+    relaxed: Loosening | None = Field(
         description="Set when nothing matched as typed, and these hits answer a looser search."
     )
     spellings: dict[str, list[str]] = Field(

@@ -8,12 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from whoosh.lang.stopwords import stoplists
 
 from index.query.tree import (
     AnyOf,
+    Between,
     Fuzzy,
     Node,
     Not,
@@ -41,6 +42,8 @@ _MAX_SPELLINGS = 4
 _SHORTEST_RESPELT = 3
 _SHORTEST_WITH_TWO_SLIPS = 7
 
+Loosening = Literal["dates", "near_spellings", "fewer_words"]
+
 
 class Probe(NamedTuple):
     """How to look at the records that the search's filters allow."""
@@ -62,8 +65,10 @@ class Relaxed(NamedTuple):
     """The years that a record's date may cover, without being written so."""
 
     @property
-    def fewer_words(self) -> bool:
-        return bool(self.left_out or self.at_least) or not self.spellings
+    def how(self) -> Loosening:
+        if self.left_out or self.at_least:
+            return "fewer_words"
+        return "near_spellings" if self.spellings else "dates"
 
 
 def relax(query: Node, probe: Probe) -> Relaxed | None:
@@ -169,8 +174,8 @@ def _respell(
 
 
 def _with_fewer_words(parts: Sequence[Node], unknown: list[Word], probe: Probe) -> Relaxed | None:
-    exclusions = [part for part in parts if isinstance(part, Not)]
-    telling = [part for part in parts if not isinstance(part, Not) and not _is_stop_word(part)]
+    exclusions = [part for part in parts if isinstance(part, Not | Between)]
+    telling = [part for part in parts if part not in exclusions and not _is_stop_word(part)]
     if len(parts) - len(exclusions) < 2:
         return None
     spellings: dict[str, list[str]] = {}

@@ -100,8 +100,7 @@ def _algorithm(stemmer: str) -> Callable[[str], list[str]]:
         text += " "
         for bare, ending in marked.items():
             text = text.replace(f"{bare} ", f"{ending} ")
-        found = analyzer.analyze(text)
-        return found if text.isascii() else [fold(stem) for stem in found]
+        return [stem if stem.isascii() else fold(stem) for stem in analyzer.analyze(text)]
 
     return stems
 

@@ -70,9 +70,14 @@ def test_an_empty_answer_says_what_the_mirror_covers(sheaf):
 
 def test_years_that_no_record_spells_are_matched_against_dates(sheaf, search):
     for query in ("leith 1910-1920", "leith 1912-18", "leith 1913/5"):
-        assert search(query)[1] == ["dues"], query
+        assert search(query)[:2] == ("dates", ["dues"]), query
     assert search("lieth 1910-1920") == ("near_spellings", ["dues"], {"lieth": ["leith"]})
     assert "dates cover 1912-18" in search_records(sheaf.mirror, "leith 1912-18").note
+
+
+def test_a_range_of_dates_is_never_loosened(search):
+    for query in ("date:1600-1650", "leith date:1600-1650", "leith zzzzzz date:1600-1650"):
+        assert search(query)[:2] == (None, []), query
 
 
 def test_a_word_that_was_typed_as_two_is_joined(sheaf, search):

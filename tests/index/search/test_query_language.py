@@ -49,6 +49,7 @@ def test_syntax_means_what_the_manual_says(stored, find):
         "A. Reid": {"dues"},
         "Reid, A.": {"dues"},
         "B. Reid": set(),
+        "R. Reid": set(),
         "creator: reid title: dues": {"dues"},
         "Description:reid": {"pilots"},
         'title:"harbour pilots"': {"pilots"},

@@ -73,6 +73,7 @@ def test_letters_that_change_the_word_are_kept_apart(sheaf, find):
 
 # A language, what the catalogue wrote, and another form of it.
 FORMS = [
+    ("tr", "Ağaçlar", "ağaç"),
     ("eng", "cities", "city"),
     ("", "dredging", "dredged"),
     ("German", "Häuser", "Haus"),
