@@ -17,6 +17,14 @@ MAX_RUN_PAGES = 150
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 
 
+def _counted(run: TextRun, before: int = 0) -> int:
+    """The document's characters up to the end of this run, which must be within the limit."""
+    characters = before + sum(len(page.text) for page in run.pages)
+    if characters > MAX_DOCUMENT_CHARACTERS:
+        raise UnreadableError(f"it has over {MAX_DOCUMENT_CHARACTERS:,} characters")
+    return characters
+
+
 class Renderer(Workers):
     def inspect(self, path: Path, first: int, last: int) -> list[PageFacts]:
         return self.run(jobs.Inspect(str(path), first, last), list[PageFacts])
@@ -29,20 +37,18 @@ class Renderer(Workers):
 
         # Each run opens the file and loads its fonts again, which pays only if workers are idle.
         whole = read(1, FIRST_RUN_PAGES if self.is_idle else MAX_RUN_PAGES)
+        characters = _counted(whole)
         done = len(whole.pages)
         if not done or done == whole.page_count:
             return whole
         sharing = self.size if self.is_idle else 1
         step = min(MAX_RUN_PAGES, math.ceil((whole.page_count - done) / sharing))
         starts = range(done + 1, whole.page_count + 1, step)
-        characters = 0
         threads = ThreadPoolExecutor(self.size)
         try:
             for run in threads.map(read, starts, [step] * len(starts)):
                 whole.pages += run.pages
-                characters += sum(len(page.text) for page in run.pages)
-                if characters > MAX_DOCUMENT_CHARACTERS:
-                    raise UnreadableError(f"it has over {MAX_DOCUMENT_CHARACTERS:,} characters")
+                characters = _counted(run, characters)
         finally:
             threads.shutdown(cancel_futures=True)
         return whole

@@ -68,3 +68,13 @@ def test_ocr_words_add_up_to_its_text(cells):
     rows = [f"5\t1\t{block}\t1\t{line}\t1\t0\t0\t5\t5\t90\t{text}" for block, line, text in cells]
     reading = parse_tsv("\n".join(["level\tpage_num", *rows]), 10, 10)
     assert "".join(word.text for word in reading.words).split() == reading.text.split()
+
+
+@pytest.mark.parametrize("pages", [2, 9], ids=["one run", "several runs"])
+def test_every_page_counts_towards_the_limit_on_characters(renderer, saved, monkeypatch, pages):
+    path, characters = saved(text_pdf(["Leaf"] * pages)), len("Leaf") * pages
+    monkeypatch.setattr("render.renderer.MAX_DOCUMENT_CHARACTERS", characters)
+    assert len(renderer.read_text(path).pages) == pages
+    monkeypatch.setattr("render.renderer.MAX_DOCUMENT_CHARACTERS", characters - 1)
+    with pytest.raises(UnreadableError, match=f"over {characters - 1} characters"):
+        renderer.read_text(path)
