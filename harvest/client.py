@@ -183,8 +183,6 @@ class Client:
     def _retrying(self, url: httpx.URL, attempt: Callable[[bool], T], attempts: int | None) -> T:
         outage = self._outages[url.netloc]
         earlier = outage.under_way_since()
-        if outage.is_hopeless:
-            raise UnavailableError(f"Cannot read from {url.netloc.decode()}: {SILENT}.")
         started, asked_for, failures = earlier or time.monotonic(), 0.0, 0
         causes: set[str] = set()
         while True:
@@ -290,7 +288,9 @@ class Client:
 
     def _reply(self, response: httpx.Response, retried: bool) -> Reply:
         limit = int(self.settings.max_response_mb * 2**20)
+        began = time.monotonic()
         body = whole_body(response, limit, seconds=3 * self.settings.timeout)
+        self._outages[response.url.netloc].note_answer_time(time.monotonic() - began)
         return Reply(response.status_code, response.url, response.headers, body, retried)
 
     def _transport(self, url: httpx.URL) -> httpx.HTTPTransport:

@@ -5,8 +5,8 @@ import time
 GIVE_UP_SECONDS = 45
 """No retry starts this long into an outage, unless the server asked for the wait."""
 
-LATER_SILENCES = (3, 3, 1, 1, 1)
-"""Seconds for each try after a long silence, since a server that has recovered answers at once."""
+LATER_SILENCES = (3, 3, 1)
+"""Seconds for the tries after a long silence. A server that has recovered answers at once."""
 
 
 class Outage:
@@ -23,10 +23,6 @@ class Outage:
             self.end()
             return None
         return self._began
-
-    @property
-    def is_hopeless(self) -> bool:
-        return self.silences > len(LATER_SILENCES)
 
     def silence_to_allow(self, timeout: float) -> float:
         if not (silences := self.silences):

@@ -61,10 +61,10 @@ def recheck_hidden_fields(intake: Intake) -> None:
 
 
 def _labels_now(intake: Intake, upstream_id: str) -> set[str] | None:
-    """None if the record has left. One that gives no clear answer keeps what it had."""
+    """None if the record has left, or gives no clear answer and so speaks for no other."""
     if upstream_id not in intake.checked and intake.check(upstream_id) is Visibility.HIDDEN:
         return None
-    held = intake.holdings.record(upstream_id)
+    held = None if upstream_id in intake.unknown else intake.holdings.record(upstream_id)
     return {label for label, _ in held.details} if held else None
 
 

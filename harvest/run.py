@@ -113,7 +113,7 @@ class _Run:
     def _plan(self) -> None:
         catalogue, state = self.job.catalogue, self.state
         asked = [catalogue.url, catalogue.kind, catalogue.format, sorted(catalogue.sets)]
-        scope = json.encode([*asked, sorted(catalogue.hidden_fields)]).decode()
+        scope = json.encode([*asked, *sorted(catalogue.hidden_fields)]).decode()
         if scope != state.scope or (self.job.full and state.reread_before is None):
             self._save(scope=scope, mark=None, resume=None, reread_before=self.started)
         if not (state.records or state.authorities):

@@ -11,6 +11,7 @@ from harvest.challenges import is_challenge, is_challenge_or_notice
 from harvest.client import Client
 from harvest.errors import EndlessListError, TooLargeError, UnavailableError
 from harvest.headway import Headway
+from harvest.outages import Outage
 from harvest.sources.atom.pages import Page
 from harvest.sources.web_pages import parse_html
 from index.errors import UsageError
@@ -75,13 +76,24 @@ def test_headers_that_trickle_count_as_silence():
             done.set()
 
 
-def test_a_server_that_stays_silent_is_not_asked_for_every_record():
-    with FakeServer() as server, client_for(server.origin, timeout=0.05) as client:
-        server.fail(lambda _: True, lambda _: server.closing.wait() and HANG_UP)
-        for number in range(50):
+def test_addresses_that_hang_do_not_cost_the_others_their_turn():
+    with FakeServer() as server, client_for(server.origin, timeout=0.3) as client:
+        server.fail(
+            lambda asked: "hangs" in asked.target, lambda _: server.closing.wait() and HANG_UP
+        )
+        for number in range(6):
             with pytest.raises(UnavailableError, match="in time"):
-                client.get(f"{server.origin}/{number}")
-        assert client.requests == 6
+                client.get(f"{server.origin}/hangs/{number}", attempts=1)
+        assert client.get(f"{server.origin}/healthy").status == 404
+
+
+def test_tries_after_a_silence_are_short_unless_the_server_is_known_to_be_slow():
+    outage = Outage()
+    assert outage.silence_to_allow(70) == 70
+    outage.note_failure(began=0, silences=9)
+    assert outage.silence_to_allow(70) == 1
+    outage.note_answer_time(12)
+    assert outage.silence_to_allow(70) == 24
 
 
 def test_a_list_may_double_while_it_is_read_but_not_grow_for_ever():

@@ -15,14 +15,13 @@ from harvest.sources.atom.pages import Page, line, slug_in, slug_of
 from harvest.sources.atom.rest import ROWS_A_PAGE, Rows, rest_pages
 from harvest.sources.atom.site import ENGLISH, WINDOW, Site
 from harvest.sources.fingerprints import fingerprint
-from harvest.sources.oai.endpoint import Endpoint, OaiError
+from harvest.sources.oai.endpoint import UNKNOWN_SET, Endpoint, OaiError
 from harvest.sources.oai.lists import Header, moment_of, pages, written
 from harvest.xml import parse_xml
 
 OVERLAP = timedelta(days=1)
 PAST_WINDOW = "Listings that ran past AtoM's browse window, and may lack children of drafts"
 FROM_SITEMAP = "Listings taken from the sitemap, which may lack records that are newer than it"
-UNKNOWN_SET = "Sets whose top-level record is deleted"
 _IDENTIFIER = "{http://purl.org/dc/elements/1.1/}identifier"
 
 
@@ -48,7 +47,7 @@ def oai_batches(site: Site, sets: Sequence[str] = (), since: str | None = None) 
         try:
             first = next(listed)
         except OaiError as error:
-            if not spec or error.code != "badArgument":
+            if not spec or not error.names_unknown_set:
                 raise
             # Not `noRecordsMatch`, as other servers say. Its records are then asked for singly.
             yield Batch(notes=[UNKNOWN_SET])

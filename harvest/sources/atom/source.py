@@ -7,9 +7,10 @@ from harvest.client import Client
 from harvest.errors import BlockedError
 from harvest.source import Batch, Check, Found, Source
 from harvest.sources.atom.detection import find_site
-from harvest.sources.atom.listing import UNKNOWN_SET, batches_without_oai, oai_batches, oai_name
+from harvest.sources.atom.listing import batches_without_oai, oai_batches, oai_name
 from harvest.sources.atom.records import is_signed_in, read_authority, read_description
 from harvest.sources.atom.site import Site
+from harvest.sources.oai.endpoint import UNKNOWN_SET
 from harvest.sources.siblings import Siblings
 from index.errors import UsageError
 from index.records import Item, Record

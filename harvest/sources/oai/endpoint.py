@@ -24,6 +24,7 @@ with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 
+UNKNOWN_SET = "Sets that are mistyped or deleted"
 PROTOCOL_ERRORS: tuple[type[Exception], ...] = tuple(
     kind for kind in vars(oaiexceptions).values() if isinstance(kind, type)
 )
@@ -35,6 +36,8 @@ class OaiError(BadReplyError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(f"The repository answered {code}: {message.strip()[:200] or 'no reason'}")
         self.code = code
+        self.names_unknown_set = "OAI set is not known" in message
+        """AtoM's answer, in place of `noRecordsMatch`, once a set's top record is deleted."""
 
 
 class RefusedError(BlockedError):

@@ -44,6 +44,7 @@ class Page:
     date: str = ""
     retried: bool = False
     repaired: bool = False
+    unknown_set: bool = False
     gap: bool = False
     """On the last page: the list shrank, or a token was sent twice, which can skip a page."""
     short: bool = False

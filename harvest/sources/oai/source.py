@@ -17,7 +17,7 @@ from harvest.formats import UnreadFormatError, read_payload
 from harvest.formats.dspace import blank_fields
 from harvest.source import Batch, Check, Found, Source, Visibility
 from harvest.sources.oai.detection import detect_oai
-from harvest.sources.oai.endpoint import Endpoint, NotOaiError, OaiError, RefusedError
+from harvest.sources.oai.endpoint import UNKNOWN_SET, Endpoint, NotOaiError, OaiError, RefusedError
 from harvest.sources.oai.lists import Header, Page, headers_of, moment_of, pages, written
 from harvest.sources.oai.repository import identify, set_names
 from harvest.sources.oai.windows import Window, Windows
@@ -175,10 +175,9 @@ class OaiSource(Source):
         try:
             yield from pages(self.endpoint, verb, arguments, window.token, attempts=attempts)
         except OaiError as error:
-            # AtoM's answer, in place of `noRecordsMatch`, once a set's top record is deleted.
-            if "OAI set is not known" not in str(error):
+            if not error.names_unknown_set:
                 raise
-            yield Page()
+            yield Page(unknown_set=True)
 
     def _walk(self, verb: str, windows: list[Window]) -> Windows:
         return Windows(
@@ -225,6 +224,7 @@ class OaiSource(Source):
             batch.gap = "its date windows do not add up to the whole list"
             self.catalogue = self.catalogue.model_copy(update={"connections": 1})
         batch.notes = ["Pages whose XML needed repair" for page in arrived if page.repaired]
+        batch.notes += [UNKNOWN_SET for page in arrived if page.unknown_set]
         return batch, headers
 
     def _with_items(self, batch: Batch, headers: list[Header]) -> Batch:

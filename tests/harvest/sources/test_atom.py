@@ -119,6 +119,17 @@ def test_a_field_hidden_across_the_site_leaves_at_the_next_harvest(sheaf, atom):
     assert len(set(reread) - set(gifts)) <= 1
 
 
+def test_a_record_that_never_answers_does_not_mask_a_hidden_field(sheaf, atom):
+    atom.fill(12, acquisition="Gift of Quagga")
+    harvest(sheaf, atom.url)
+    atom.hidden_elements.add("acquisition")
+    # Several, so that one is the first to be asked for whatever the order.
+    broken = {record.slug for record in atom.records[::3] + atom.records[1:3]}
+    atom.fail(lambda asked: not broken.isdisjoint(asked.path.split("/")), Response("", status=500))
+    sheaf("harvest", code=1)
+    assert sheaf.json("search", "quagga")["total"] == len(broken)
+
+
 def test_a_field_emptied_on_one_record_does_not_have_all_reread(sheaf, atom):
     first, *_ = atom.fill(20, acquisition="Gift")
     harvest(sheaf, atom.url)
