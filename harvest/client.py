@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib.metadata import version
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Self, overload
 from urllib.parse import quote, urlencode
 
 import httpx
@@ -28,8 +28,8 @@ from harvest.errors import (
 from harvest.outages import GIVE_UP_SECONDS, Outage
 from harvest.pacing import pacer_for, quota_wait, retry_after
 from harvest.reply import Reply, whole_body
+lazy from harvest.transport import transport_for
 
-T = TypeVar("T")
 Params = Mapping[str, str | int] | list[tuple[str, str]]
 Headers = Mapping[str, str]
 
@@ -75,7 +75,7 @@ class Client:
         attempts: int | None = None,
     ) -> Reply: ...
     @overload
-    def get(
+    def get[T](
         self,
         url: str,
         params: Params | None = None,
@@ -108,7 +108,7 @@ class Client:
 
         return self._retrying(target, attempt, attempts)
 
-    def download(
+    def download[T](
         self,
         url: str,
         read: Callable[[httpx.Response], T],
@@ -180,7 +180,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _retrying(self, url: httpx.URL, attempt: Callable[[bool], T], attempts: int | None) -> T:
+    def _retrying[T](self, url: httpx.URL, attempt: Callable[[bool], T], attempts: int | None) -> T:
         outage = self._outages[url.netloc]
         earlier = outage.under_way_since()
         started, asked_for, failures = earlier or time.monotonic(), 0.0, 0
@@ -296,8 +296,6 @@ class Client:
     def _transport(self, url: httpx.URL) -> httpx.HTTPTransport:
         server = (url.scheme, url.host)
         if server not in self._transports:
-            from harvest.transport import transport_for
-
             self._transports.setdefault(server, transport_for(url))
         return self._transports[server]
 
@@ -310,7 +308,7 @@ def _url(text: str, params: Params | None = None, base: httpx.URL | None = None)
     try:
         url = base.join(text) if base else httpx.URL(text)
         usable = url.scheme in ("http", "https") and url.host
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         usable = False
     if not usable:
         raise ForbiddenUrlError(f"{text[:100]!r} is not a web address.", text)

@@ -53,7 +53,7 @@ def _follow(home: Path) -> None:
     waiting.start()
     try:
         Mirror(home, **json.loads(line)).index.follow(lambda: not waiting.is_alive())
-    except (KeyboardInterrupt, SheafError, OSError):
+    except KeyboardInterrupt, SheafError, OSError:
         sys.exit(1)
 
 

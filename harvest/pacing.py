@@ -63,6 +63,6 @@ def _server_time(headers: Headers) -> float:
 def _http_date(value: str) -> float | None:
     try:
         moment: datetime = parsedate_to_datetime(value)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -25,7 +25,7 @@ def transport_for(url: httpx.URL) -> httpx.HTTPTransport:
     verify = url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return _Transport(verify, f"http://{proxy}" if proxy and "://" not in proxy else proxy)
-    except (ValueError, ImportError, httpx.InvalidURL):
+    except ValueError, ImportError, httpx.InvalidURL:
         # The address may hold a password.
         raise UsageError(
             f"Set {url.scheme.upper()}_PROXY to an HTTP proxy, such as http://proxy.example:3128."

@@ -7,13 +7,13 @@ document is mended as text and parsed strictly again. No repair ever closes an e
 import re
 import threading
 from html.entities import html5
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from lxml import etree
 
 from harvest.errors import BadReplyError, TooLargeError
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 MAX_DEPTH = 256
 """The deepest nesting of elements that is read."""
@@ -124,7 +124,7 @@ def _repair(data: bytes) -> bytes:
     encoding = declared[1].decode() if declared else "utf-8"
     try:
         text = data.decode(encoding, "replace")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise NotXmlError(f"The reply declares an unknown encoding, {encoding[:40]}.") from None
     text = _FORBIDDEN.sub(_stand_in, _root_element(text))
     return _AMPERSAND.sub(_mend_reference, text).encode()

@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+# Compiling the patterns would slow the start of commands that read no date.
+lazy from index.date_spellings import read_span
+
 _LONGEST_CACHED = 200
 _ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d(?:T[\d:.+Z-]*)?")
 
@@ -24,9 +27,6 @@ def read_years(text: str) -> Years | None:
 
 
 def _read(text: str) -> Years | None:
-    # Compiling the patterns would slow the start of commands that read no date.
-    from index.date_spellings import read_span
-
     span = read_span(text)
     return Years(*span) if span else None
 

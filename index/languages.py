@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from iso639 import Lang
+# The tables take a tenth of a second to load, which most commands never need.
+lazy from iso639 import Lang, iter_langs
+lazy from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
 
 _LONGEST_CACHED = 200
 _LONGEST_NAME = 40
@@ -153,13 +153,9 @@ def _code(text: str) -> str | None:
     return _codes_by_name().get(country)
 
 
-def _by_code(code: str) -> "Lang | None":
+def _by_code(code: str) -> Lang | None:
     if len(code) not in {2, 3} or not code.islower():
         return None
-    # The tables take a tenth of a second to load, which most commands never need.
-    from iso639 import Lang
-    from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
-
     try:
         return Lang(code)
     except DeprecatedLanguageValue as retired:
@@ -168,14 +164,12 @@ def _by_code(code: str) -> "Lang | None":
         return None
 
 
-def _shortest_code(language: "Lang") -> str:
+def _shortest_code(language: Lang) -> str:
     return language.pt1 or language.pt3 or language.pt5 or language.pt2t
 
 
 @cache
 def _codes_by_name() -> dict[str, str]:
-    from iso639 import iter_langs
-
     codes: dict[str, str] = {}
     # Where languages share a name, the best known comes last and so keeps it.
     for language in sorted(iter_langs(), key=lambda language: bool(language.pt1)):

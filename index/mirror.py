@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from index.errors import NotFoundError, UsageError
@@ -14,9 +13,8 @@ from index.store.catalogues import CatalogueState, catalogue_states
 from index.store.database import Database, Lock
 from index.store.entries import Entry, Store
 from index.store.opening import open_private, open_public
-
-if TYPE_CHECKING:
-    from index.search.records import RecordIndex
+lazy from index.search.engines import engine_for
+lazy from index.search.records import RecordIndex
 
 DAY = 24 * 3600
 MAX_ID_LENGTH = 2000
@@ -52,13 +50,10 @@ class Mirror:
         return open_private(self.home, self.database_url)
 
     @cached_property
-    def index(self) -> "RecordIndex":
-        from index.search.engines import engine_for
-        from index.search.records import RecordIndex
-
+    def index(self) -> RecordIndex:
         return RecordIndex(engine_for(self, "records"), self.store)
 
-    def fenced(self, lock: Lock) -> "Mirror":
+    def fenced(self, lock: Lock) -> Mirror:
         """This mirror, but refusing to write once the lock is lost."""
         if not self.shared:
             return self

@@ -43,7 +43,7 @@ class Layout:
     painted: int = 0
 
     @classmethod
-    def of(cls, page: pdfium.PdfPage) -> "Layout":
+    def of(cls, page: pdfium.PdfPage) -> Layout:
         layout = cls(page, page.get_bbox())
         count = raw.FPDFPage_CountObjects(page.raw)
         objects = [raw.FPDFPage_GetObject(page.raw, index) for index in range(count)]

@@ -50,7 +50,7 @@ def answer(job: jobs.Job) -> jobs.Reply:
         return jobs.Reply(refusal=str(error))
     except MemoryError:
         return jobs.Reply(refusal=f"it needs over {MEMORY_BYTES // 1024**3} GiB of memory")
-    except (PdfiumError, OSError, ValueError, SyntaxError):
+    except PdfiumError, OSError, ValueError, SyntaxError:
         # Pillow reports damage as any of the last three.
         return jobs.Reply(refusal="it is damaged")
 

@@ -10,14 +10,11 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import TypeVar
 
 from msgspec import msgpack
 
 from render.errors import BusyError, UnreadableError, WorkerLostError
 from render.jobs import Job, Reply, Request, receive, send
-
-T = TypeVar("T")
 
 JOB_SECONDS = 60.0
 MAX_WORKERS = 4
@@ -49,7 +46,7 @@ class Worker:
             # Only now, so that the worker is busy while the thread starts.
             watchdog.start()
             return msgpack.decode(receive(self.process.stdout), type=Reply)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             if time.monotonic() >= deadline:
                 raise WorkerLostError(f"it took over {seconds:g} s to read") from None
             raise WorkerLostError("it crashed the reader or needed too much memory") from None
@@ -100,7 +97,7 @@ class Workers:
             while len(self._all) < min(count, self.size):
                 self._idle.append(self._start())
 
-    def run(self, job: Job, result: type[T]) -> T:
+    def run[T](self, job: Job, result: type[T]) -> T:
         with self._lock:
             if self._max_waiting is not None and self._admitted >= self.size + self._max_waiting:
                 raise BusyError("too many pages are being drawn")

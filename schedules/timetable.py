@@ -6,6 +6,7 @@ from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
+lazy from tzlocal import get_localzone
 
 from harvest.catalogue import Catalogue
 from index.errors import UsageError
@@ -40,8 +41,6 @@ class Timetable:
 
 def timetable_of(catalogue: Catalogue) -> Timetable | None:
     """None if its schedule is off."""
-    from tzlocal import get_localzone
-
     written = " ".join(catalogue.schedule.lower().split())
     if written == "off":
         return None
@@ -51,7 +50,7 @@ def timetable_of(catalogue: Catalogue) -> Timetable | None:
     where = f"sheaf.toml: catalogues.{catalogue.name}"
     try:
         zone = ZoneInfo(catalogue.timezone) if catalogue.timezone else get_localzone()
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise UsageError(f"{where}.timezone: name a zone such as Europe/London or UTC.") from None
     timetable = Timetable(expression, catalogue.timezone, zone)
     try:

@@ -3,16 +3,13 @@
 import logging
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harvest.catalogue import Catalogue
 from index.errors import UsageError
 from serve.cluster_settings import revealed
 from serve.settings import FILE_NAME, default_home, load_settings
-
-if TYPE_CHECKING:
-    from harvest.client import Client
-    from index.mirror import Mirror
+lazy from harvest.client import Client
+lazy from index.mirror import Mirror
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +27,7 @@ class App:
         self._catalogues = self.settings.catalogues
 
     @cached_property
-    def mirror(self) -> "Mirror":
-        from index.mirror import Mirror
-
+    def mirror(self) -> Mirror:
         return Mirror(
             self.home,
             max_age_days=self.settings.max_age if self.over_http else None,
@@ -56,10 +51,8 @@ class App:
             raise UsageError(f"No catalogue {name!r}. There are: {', '.join(known) or 'none'}.")
         return known[name]
 
-    def client(self, name: str) -> "Client":
+    def client(self, name: str) -> Client:
         """A guarded client for a live request to one catalogue. Close it after use."""
-        from harvest.client import Client
-
         impatient = self.settings.model_copy(update={"max_wait": min(self.settings.max_wait, 20)})
         return Client(self.catalogue(name), impatient, attempts=LIVE_ATTEMPTS)
 

@@ -4,6 +4,8 @@ import re
 
 from pydantic import BaseModel, Field, SecretStr, field_validator
 
+lazy from index.opensearch.address import read_address
+
 # An unescaped @ or / would make part of the password a host name, to be looked up in the DNS.
 _POSTGRESQL_URL = re.compile(r"postgres(ql)?(\+psycopg)?://([^@/]*@)?[^@]*")
 
@@ -42,8 +44,6 @@ class ClusterSettings(BaseModel):
     @classmethod
     def _check_search_url(cls, url: SecretStr | None) -> SecretStr | None:
         if url:
-            from index.opensearch.address import read_address
-
             read_address(url.get_secret_value())
         return url or None
 

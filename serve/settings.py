@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
+lazy from platformdirs import user_data_path
 
 from harvest.catalogue import Catalogue
 from harvest.deposits.settings import DepositSettings
@@ -55,8 +56,6 @@ class Settings(
 def default_home(environment: Mapping[str, str] = os.environ) -> Path:
     if chosen := _variable(environment, "SHEAF_HOME"):
         return Path(chosen).expanduser().absolute()
-    from platformdirs import user_data_path
-
     return user_data_path("sheaf", appauthor=False)
 
 

@@ -17,7 +17,6 @@ from tests.sheaf import Assistant
 
 CHECKOUT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-PYTHONS = {"this": sys.executable, "newest": os.environ.get("NEWEST_PYTHON")}
 
 COMMANDS = (
     *("search dues --facet decade", "status", "changes", "export -o all.csv", "snapshot copy.db"),
@@ -70,11 +69,8 @@ class Installed:
 @pytest.mark.skipif(
     not os.environ.get("PACKAGING_TESTS"), reason="downloads packages; set PACKAGING_TESTS=1"
 )
-@pytest.mark.parametrize("python", PYTHONS)
-def test_sheaf_runs_from_a_wheel_and_from_a_git_url(tmp_path, python):
-    if not PYTHONS[python]:
-        pytest.skip("needs the path of the newest Python in NEWEST_PYTHON")
-    subprocess.run([PYTHONS[python], "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+def test_sheaf_runs_from_a_wheel_and_from_a_git_url(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     scripts = Path(sysconfig.get_path("scripts", "venv", {"base": tmp_path / "venv"}))
     inside = scripts / f"python{sysconfig.get_config_var('EXE')}"
     pip(sys.executable, "wheel", "--no-deps", "-w", tmp_path, CHECKOUT)

@@ -1,6 +1,6 @@
 # From the project's top folder: docker build -f docs/deploy/Dockerfile -t sheaf .
 
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY data data
@@ -11,7 +11,7 @@ COPY schedules schedules
 COPY serve serve
 RUN python -m venv /opt/sheaf && /opt/sheaf/bin/pip install --no-cache-dir ".[cluster]"
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 # The fonts are for PDFs that embed none. Add tesseract-ocr-LANGUAGE for each language of your scans.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends fonts-dejavu-core tesseract-ocr \

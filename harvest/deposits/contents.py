@@ -108,6 +108,6 @@ def _local(repositories: Repositories, path: str) -> IO[bytes]:
             return file.open("rb")
     except PermissionError:
         raise UsageError(f"Sheaf has no permission to read {path[:200]!r}.") from None
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         pass
     raise UsageError(f"There is no file {path[:200]!r} in {repositories.limits.upload_folder}.")

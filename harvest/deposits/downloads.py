@@ -19,6 +19,8 @@ from harvest.errors import BadReplyError
 from harvest.sources.json_api import text_at
 from index.errors import UsageError
 from index.reading.common import Cursor, Result, cursor_after, offset_of
+lazy from render.errors import RenderError
+lazy from render.renderer import Renderer
 
 MAX_BYTES = 64 * MIB
 """Each call fetches the file again, since no copy may stay."""
@@ -82,9 +84,6 @@ def _text(data: bytes) -> str | None:
 
 
 def _pdf_text(data: bytes) -> str:
-    from render.errors import RenderError
-    from render.renderer import Renderer
-
     try:
         with TemporaryDirectory() as folder, closing(Renderer()) as renderer:
             (path := Path(folder, "file.pdf")).write_bytes(data)

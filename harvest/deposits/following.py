@@ -15,6 +15,7 @@ from harvest.source import Visibility
 from harvest.sources.invenio.records import communities_of
 from harvest.sources.json_api import Json, objects_at, text_at
 from index.errors import SheafError
+lazy from harvest.recheck import recheck
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +49,6 @@ def followed(
 
 def follow_now(repositories: Repositories, account: Account, upstream_id: str, *others: str) -> str:
     """Recheck these ids, and say what became of the first. It never fails the change itself."""
-    from harvest.recheck import recheck
-
     related = [each for each in dict.fromkeys(others) if each and each != upstream_id]
     try:
         for each in (*related, upstream_id):

@@ -1,7 +1,6 @@
 """Pages of the repository's lists, and of long text, cut to the size of one answer."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Generic, TypeVar
 
 from pydantic import Field
 
@@ -9,16 +8,14 @@ from harvest.deposits.account import Account
 from harvest.sources.json_api import Json, dig, objects_at
 from index.reading.common import RESULT_CHARACTERS, Result, cursor_after, fitting, offset_of
 
-R = TypeVar("R", bound=Result)
 
-
-class Listing(Result, Generic[R]):
+class Listing[R: Result](Result):
     total: int
     items: list[R]
     next_cursor: str | None = Field(description="Pass it as `cursor` for more.")
 
 
-def search(
+def search[R: Result](
     account: Account,
     path: Sequence[str],
     read: Callable[[Json], R],
@@ -36,12 +33,12 @@ def search(
     return _fitted(items, offset, total if type(total) is int else offset + len(items))
 
 
-def page_of(items: Sequence[R], limit: int, cursor: str | None) -> Listing[R]:
+def page_of[R: Result](items: Sequence[R], limit: int, cursor: str | None) -> Listing[R]:
     offset = offset_of(cursor)
     return _fitted(items[offset : offset + limit], offset, len(items))
 
 
-def _fitted(items: Sequence[R], offset: int, total: int) -> Listing[R]:
+def _fitted[R: Result](items: Sequence[R], offset: int, total: int) -> Listing[R]:
     shown = list(items[: fitting(items)])
     return Listing(total=total, items=shown, next_cursor=cursor_after(offset, len(shown), total))
 

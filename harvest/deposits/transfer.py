@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import httpx
 from pydantic import Field
@@ -20,8 +20,6 @@ from harvest.errors import BadReplyError, TooLargeError
 from harvest.sources.json_api import Json, dig, objects_at, text_at
 from index.errors import NotFoundError, SheafError, UsageError
 from index.reading.common import shorten
-
-T = TypeVar("T")
 
 MAX_PARTS = 10_000
 
@@ -83,7 +81,9 @@ def require_entry(entries: list[Json], name: str) -> Json:
     return entry
 
 
-def download(account: Account, url: str, limit: int, consume: Callable[[Iterator[bytes]], T]) -> T:
+def download[T](
+    account: Account, url: str, limit: int, consume: Callable[[Iterator[bytes]], T]
+) -> T:
     """Stream a file to `consume`, which starts afresh on each retry."""
 
     def chunks(response: httpx.Response) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import httpx
 
@@ -22,8 +22,6 @@ from harvest.reply import gunzipped
 from harvest.source import HIDDEN_STATUSES
 from index.files.links import PDF_TYPES
 from index.files.model import PDF, SUFFIXES, File
-
-T = TypeVar("T")
 
 HEAD_BYTES = 16 * 1024
 ATTEMPTS = 3
@@ -132,7 +130,7 @@ def is_unchanged(client: Client, file: File, *, suspect: bool = False) -> bool:
     return _ask(client, file, read, headers)
 
 
-def _ask(
+def _ask[T](
     client: Client, file: File, read: Callable[[httpx.Response], T], headers: dict[str, str]
 ) -> T:
     try:

@@ -73,7 +73,7 @@ class Fetcher:
         withheld.note_tried(self._mirror, file)
         try:
             outcome = self._fetch(file, closed=True)
-        except (RefusedError, UnusableError):
+        except RefusedError, UnusableError:
             return Outcome("unchanged")
         except UpstreamError as error:
             return Outcome("unanswered", str(error))

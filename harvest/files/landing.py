@@ -133,7 +133,7 @@ class LandingPages:
             self._client.pause(self._last_request + delay - time.monotonic())
         try:
             reply = self._client.get(url, headers={"Accept": "text/html"}, attempts=ATTEMPTS)
-        except (ForbiddenUrlError, TooLargeError):
+        except ForbiddenUrlError, TooLargeError:
             return []
         finally:
             self._last_request = time.monotonic()

@@ -2,15 +2,9 @@
 
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def side_by_side(
-    work: Callable[[T], R], items: Iterable[T], threads: int
-) -> Generator[R, None, None]:
+def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:
     """Give results as they come, taking an item only when a thread is free for it."""
     running: set[Future[R]] = set()
     with ThreadPoolExecutor(threads) as pool:

@@ -23,6 +23,7 @@ from pydantic import (
 
 from harvest.proposals.relations import Relation, forward, is_mutual
 from index.export.text import one_line, printable
+lazy from index.languages import language_name, read_languages
 
 NAME_CHARACTERS = 500
 TITLE_CHARACTERS = 1024
@@ -191,8 +192,6 @@ class Translation(_FieldText):
     @field_validator("language")
     @classmethod
     def _as_tag(cls, language: str) -> str:
-        from index.languages import language_name, read_languages
-
         tag = _LANGUAGE_TAG.fullmatch(language.strip())
         codes = read_languages([tag[1] if tag else language])
         if len(codes) != 1 or language_name(codes[0]) == codes[0]:

@@ -87,7 +87,7 @@ def mark_of(reply: Reply, overlap: timedelta) -> str | None:
     """A moment shortly before this answer, by the server's own clock."""
     try:
         moment = parsedate_to_datetime(reply.headers.get("date", ""))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     sent: datetime = moment.astimezone(UTC) if moment.tzinfo else moment
     return f"{sent - overlap:%Y-%m-%dT%H:%M:%SZ}"

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Container
 from contextlib import suppress
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 from harvest.client import Client, Headers, Params
 from harvest.errors import BadReplyError, BrokenPageError, ForbiddenUrlError
 from harvest.reply import Reply
-
-T = TypeVar("T")
 
 
 def site_roots(url: str, routes: Container[str]) -> list[str]:
@@ -23,7 +20,7 @@ def site_roots(url: str, routes: Container[str]) -> list[str]:
     return list(dict.fromkeys(roots))
 
 
-def probe(
+def probe[T](
     client: Client,
     url: str,
     read: Callable[[Reply], T | None],

@@ -1,11 +1,12 @@
 """The export formats by name. Light to import, so that help texts can list them."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from index.mirror import Mirror
-    from index.store.entries import Entry
+lazy from index.export import bibtex, citation, csl, dublin_core, json_lines, ris, table
+lazy from index.export.placed import place
+lazy from index.mirror import Mirror
+lazy from index.store.entries import Entry
 
 FormatName = Literal["citation", "bibtex", "ris", "csl-json", "dc", "jsonl", "csv"]
 
@@ -29,11 +30,8 @@ FORMATS: dict[FormatName, Format] = {
 }
 
 
-def export(mirror: "Mirror", entries: Iterable["Entry"], name: FormatName) -> Iterator[str]:
+def export(mirror: Mirror, entries: Iterable[Entry], name: FormatName) -> Iterator[str]:
     """Write any number of entries as one document, a piece at a time."""
-    from index.export import bibtex, citation, csl, dublin_core, json_lines, ris, table
-    from index.export.placed import place
-
     writers = {
         "citation": citation.write,
         "bibtex": bibtex.write,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from msgspec import structs
@@ -13,9 +12,7 @@ from index.files.tables import documents, files, landing_pages, pages
 from index.records import FileLink
 from index.store.database import chunks, insert_rows
 from index.store.tables import entries
-
-if TYPE_CHECKING:
-    from index.store.writer import Writer
+lazy from index.store.writer import Writer
 
 PDF_TYPES = frozenset({PDF, "application/x-pdf"})
 VAGUE_TYPES = frozenset({"", "application/octet-stream", "binary/octet-stream"})
@@ -30,7 +27,7 @@ _OF_ENTRIES = (
 
 
 def replace(
-    writer: "Writer", listed: Mapping[int, Sequence[FileLink]], *, from_page: bool = False
+    writer: Writer, listed: Mapping[int, Sequence[FileLink]], *, from_page: bool = False
 ) -> None:
     """Entries, by number, that are new with files or have changed, with all they list now."""
     if not listed:
@@ -56,7 +53,7 @@ def replace(
     rewrite(writer, list(old.values()), list(new.values()))
 
 
-def restamped(writer: "Writer", numbers: Sequence[int]) -> None:
+def restamped(writer: Writer, numbers: Sequence[int]) -> None:
     """These entries are newly dated but read the same, as when only a file was replaced."""
     for chunk in chunks(numbers):
         writer.connection.execute(update(files).where(files.c.entry.in_(chunk)), {"checked_at": 0})
@@ -64,7 +61,7 @@ def restamped(writer: "Writer", numbers: Sequence[int]) -> None:
         writer.connection.execute(page, {"read_at": None})
 
 
-def drop(writer: "Writer", numbers: Sequence[int]) -> None:
+def drop(writer: Writer, numbers: Sequence[int]) -> None:
     """These entries are about to be deleted."""
     rewrite(writer, of_entries(writer.connection, numbers), [])
     for chunk in chunks(numbers):
@@ -88,7 +85,7 @@ def of_entries(connection: Connection, numbers: Sequence[int]) -> list[File]:
     ]
 
 
-def rewrite(writer: "Writer", old: Sequence[File], new: Sequence[File]) -> None:
+def rewrite(writer: Writer, old: Sequence[File], new: Sequence[File]) -> None:
     """Swap rows. A document's text leaves in the same transaction as its last file."""
     for chunk in chunks([file.id for file in old]):
         writer.connection.execute(delete(files).where(files.c.id.in_(chunk)))

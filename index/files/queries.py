@@ -102,7 +102,7 @@ def text_of(database: Database, number: int) -> list[str]:
     return list(stream_text_of(database, number))
 
 
-def stream_text_of(database: Database, number: int) -> Generator[str, None, None]:
+def stream_text_of(database: Database, number: int) -> Generator[str]:
     """The text of an entry's files, a page an item, up to a limit."""
     room = MAX_RECORD_CHARACTERS
     for file in files_of(database, [number]).get(number, []):

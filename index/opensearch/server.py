@@ -75,7 +75,7 @@ class Server:
         except exceptions.TransportError as error:
             answer = error.info if isinstance(error.info, dict) else {}
             raise self.refusal(int(error.status_code), answer.get("error")) from None
-        except (ValueError, DecodeError):
+        except ValueError, DecodeError:
             fault = "does not answer as OpenSearch does. Check SHEAF_SEARCH_URL."
         raise SearchUnavailableError(f"OpenSearch {fault} {_MEANWHILE}")
 

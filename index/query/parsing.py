@@ -6,6 +6,7 @@ from index.errors import UsageError
 from index.query.tree import EVERYTHING, NOTHING, Node
 from index.query.words import read_words
 from index.text.folding import words
+lazy from index.query.syntax import read_syntax
 
 MAX_LENGTH = 1000
 MAX_NESTING = 20
@@ -30,8 +31,6 @@ def parse(typed: str) -> Node:
         raise UsageError(f"The query nests brackets over {MAX_NESTING} deep. Use fewer.")
     if len(re.findall(r"\w(?:[*~]|\?+\w)", text)) > MAX_EXPANDED_WORDS:
         raise UsageError(f"The query has over {MAX_EXPANDED_WORDS} words with * or ~. Use fewer.")
-    from index.query.syntax import read_syntax
-
     return read_syntax(text)
 
 

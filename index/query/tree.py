@@ -44,18 +44,18 @@ class Fuzzy(Struct, frozen=True):
 class AllOf(Struct, frozen=True):
     """With no parts, it matches everything."""
 
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
 
 
 class AnyOf(Struct, frozen=True):
     """With no parts, it matches nothing."""
 
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
     at_least: int = 1
 
 
 class Not(Struct, frozen=True):
-    part: "Node"
+    part: Node
 
 
 class Has(Struct, frozen=True):

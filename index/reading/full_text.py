@@ -40,7 +40,7 @@ class Place(NamedTuple):
     offset: int = 0
 
     @classmethod
-    def of(cls, cursor: str) -> "Place":
+    def of(cls, cursor: str) -> Place:
         if not (match := CURSOR.fullmatch(cursor)):
             raise BadCursorError
         return cls(*map(int, match.groups()))

@@ -23,6 +23,7 @@ from index.reading.common import (
 )
 from index.records import Record, record_id
 from index.store.entries import Entry
+lazy from index.reading.search import similar_records
 
 LABELS = {
     "other_titles": "Other title",
@@ -117,8 +118,6 @@ class Children(Result):
 
 def get_record(mirror: Mirror, id: RecordId) -> RecordView:
     """Read a record's description, with its place in the archive and a link to cite."""
-    from index.reading.search import similar_records
-
     entry = mirror.find(id)
     files = with_files(mirror.database, [entry.number])
     return RecordView(

@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 from msgspec import structs
 
@@ -16,8 +16,6 @@ from index.search.engine import Batch, Engine, GenerationGoneError, Page, Reader
 from index.search.folder import State
 from index.search.layout import Layout
 from index.store.entries import Store
-
-T = TypeVar("T")
 
 SHARED_VERSION = 5
 """Raise it when folding or the fields of every layout change."""
@@ -124,7 +122,7 @@ class DerivedIndex(ABC):
                 opened, head = self._catch_up_to_read()
         return View(opened.searcher, opened.page, opened.state.sequence, head)
 
-    def read(self, search: Callable[[View], T]) -> T:
+    def read[T](self, search: Callable[[View], T]) -> T:
         """Run a search, and again if its index is replaced meanwhile, or has to be rebuilt."""
         for _ in range(REBUILDS_OUTLIVED):
             view = self.view()

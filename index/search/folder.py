@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
+lazy from filelock import FileLock, Timeout
 
 _SEGMENT_SUFFIXES = {".idx", ".pos", ".term", ".store", ".fast", ".fieldnorm", ".del"}
 
@@ -45,7 +46,7 @@ class Folder:
         try:
             with io.FileIO(self._state) as file:
                 return _decode_state(file.read())
-        except (OSError, DecodeError, UnicodeError):
+        except OSError, DecodeError, UnicodeError:
             return None
 
     def publish(self, state: State) -> None:
@@ -62,8 +63,6 @@ class Folder:
     @contextmanager
     def lock(self, *, wait: bool) -> Iterator[bool]:
         """Say whether the writer's lock was taken."""
-        from filelock import FileLock, Timeout
-
         self.path.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             try:
@@ -98,7 +97,7 @@ class Folder:
                 for path in folder.iterdir()
                 if path.suffix in _SEGMENT_SUFFIXES and path.name.partition(".")[0] in listed
             )
-        except (OSError, ValueError, DecodeError):
+        except OSError, ValueError, DecodeError:
             return False
 
 

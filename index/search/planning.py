@@ -6,7 +6,6 @@ Clauses for terms that the index lacks are left out, since each costs a lookup i
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from math import log
-from typing import Generic, TypeVar
 
 from index.query.tree import (
     AllOf,
@@ -23,8 +22,6 @@ from index.query.tree import (
 )
 from index.search.layout import Layout
 
-Q = TypeVar("Q")
-
 OTHER_FORM_SHARE = 0.35
 """What another form of a word earns, of the weight of the form that was typed."""
 LONGEST_PREFIX = 100
@@ -34,7 +31,7 @@ _EXPANDED_WORD_RARITY = 3.0
 _IN_ORDER_SHARE = 0.3
 
 
-class Planner(ABC, Generic[Q]):
+class Planner[Q](ABC):
     """A list of queries stands for alternatives: any may match, so an empty one matches nothing."""
 
     def __init__(self, layout: Layout, documents: int) -> None:
@@ -159,5 +156,5 @@ def rarity_among(documents: int, count: int) -> float:
     return log(1 + (max(documents - count, 0) + 0.5) / (count + 0.5))
 
 
-def _present(queries: Iterable[Q | None]) -> list[Q]:
+def _present[Q](queries: Iterable[Q | None]) -> list[Q]:
     return [query for query in queries if query is not None]

@@ -6,13 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from sqlalchemy import Connection, Engine, Row, Table
 
 from index.errors import SheafError
 
-T = TypeVar("T")
 Part = Literal["mirror", "private"]
 
 BUSY_SECONDS = 600
@@ -95,7 +94,7 @@ class Database(ABC):
         self.engine.dispose()
 
 
-def chunks(values: Sequence[T], size: int = VALUES_PER_QUERY) -> Iterator[list[T]]:
+def chunks[T](values: Sequence[T], size: int = VALUES_PER_QUERY) -> Iterator[list[T]]:
     """Split values so that each `IN (...)` stays within the database's limit."""
     remaining = iter(values)
     while chunk := list(islice(remaining, size)):

@@ -2,14 +2,13 @@
 
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, inspect
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from index.errors import SheafError
-
-if TYPE_CHECKING:
-    from index.store.database import Database
+lazy from index.store.database import Database
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -17,7 +16,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 _alembic = threading.Lock()
 
 
-def upgrade(database: "Database", migrations: str) -> None:
+def upgrade(database: Database, migrations: str) -> None:
     """Run the missing migrations in one transaction. Alembic is imported only if there are any."""
     folder = MIGRATIONS / migrations
     known = sorted(script.name.partition("_")[0] for script in folder.glob("[0-9]*.py"))
@@ -27,9 +26,6 @@ def upgrade(database: "Database", migrations: str) -> None:
         return
     if current is not None and current not in known:
         raise SheafError(f"{database.label} was written by a newer Sheaf. Upgrade to open it.")
-
-    from alembic import command
-    from alembic.config import Config
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))

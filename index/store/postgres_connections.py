@@ -52,7 +52,7 @@ def connect(url: str, schema: str, setting: str = "SHEAF_DATABASE_URL") -> psyco
         options = _UNLESS_IN_URL | given | {"client_encoding": "UTF8"}
         connection = psycopg.connect(autocommit=True, **options)  # type: ignore[arg-type]
         connection.execute(f"{_SESSION} SET search_path = {schema}")
-    except (psycopg.ProgrammingError, UnicodeError):
+    except psycopg.ProgrammingError, UnicodeError:
         raise StorageError(
             f"{setting} is not a valid PostgreSQL URL. Check its spelling."
         ) from None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import URL, Connection, PoolProxiedConnection, create_engine, event, exc
+lazy from filelock import FileLock, Timeout
 
 from index.store.database import BUSY_SECONDS, Database, Lock, Part, StorageError, chunks
 from index.store.migrate import upgrade
@@ -76,8 +77,6 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def upgrading(self) -> Iterator[Connection]:
-        from filelock import FileLock
-
         # A change of journal mode does not wait for other processes.
         with FileLock(self.path.with_name("upgrade.lock")):
             with self.reading() as connection:
@@ -89,8 +88,6 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = False) -> Iterator[Lock | None]:
-        from filelock import FileLock, Timeout
-
         file = FileLock(self.path.with_name("locks") / f"{name}.lock")
         with ExitStack() as stack:
             held = None

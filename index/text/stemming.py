@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
+lazy from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
 from index.text.folding import fold
 
 UNSTEMMED = "none"
@@ -89,8 +91,6 @@ def _algorithm(stemmer: str) -> Callable[[str], list[str]]:
         return lambda text: [
             match[1] if (match := pattern.fullmatch(word)) else word for word in text.split()
         ]
-
-    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     builder = TextAnalyzerBuilder(Tokenizer.whitespace())
     analyzer = builder.filter(Filter.stemmer(_SNOWBALL[stemmer])).build()

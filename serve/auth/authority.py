@@ -4,7 +4,6 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
 
 import anyio
 from starlette.requests import Request
@@ -17,8 +16,6 @@ from serve.auth.identity import Identity
 from serve.auth.tokens import Tokens
 from serve.web.limits import Allowances, client_of
 from serve.web.site import Site
-
-T = TypeVar("T")
 
 ATTEMPTS_A_MINUTE = 30
 WAITING_THREADS = 16
@@ -55,7 +52,7 @@ class Authority(ABC):
     def scopes_of(self, identity: Identity) -> frozenset[str]:
         """All that the person is entitled to, by the settings as they are now."""
 
-    async def waiting(self, work: Callable[..., T], *arguments: object) -> T:
+    async def waiting[T](self, work: Callable[..., T], *arguments: object) -> T:
         """Wait for another server on threads of our own, so that it cannot hold up readers."""
         return await anyio.to_thread.run_sync(work, *arguments, limiter=self._threads)
 

@@ -18,6 +18,8 @@ from serve.auth.recent import Recent
 from serve.auth.tokens import LIFETIMES, PREFIX
 from serve.web.links import site_url
 from serve.web.site import Site
+lazy from serve.auth.key_pages import key_page_routes
+lazy from serve.auth.oauth import Provider, oauth_routes
 
 RETEST_SECONDS = 300
 RETEST_IN_OUTAGE_SECONDS = 60
@@ -43,9 +45,6 @@ class KeyAuthority(Authority):
         return site_url(self.app)
 
     def routes(self) -> list[BaseRoute]:
-        from serve.auth.key_pages import key_page_routes
-        from serve.auth.oauth import Provider, oauth_routes
-
         provider = Provider(self)
         return [*oauth_routes(provider), *key_page_routes(provider)]
 

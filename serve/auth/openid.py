@@ -118,7 +118,7 @@ class OpenIdProvider:
                 method, url, timeout=10, verify=secure, trust_env=secure, **options
             )
             answer = reply.json() if reply.status_code in (200, 400, 401, 403) else None
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
+        except httpx.HTTPError, httpx.InvalidURL, ValueError:
             answer = None
         if not isinstance(answer, dict):
             raise ProviderError("The OpenID provider does not answer. Try again later.")

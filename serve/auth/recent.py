@@ -2,14 +2,11 @@
 
 import threading
 import time
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 MAX_ENTRIES = 2000
 
 
-class Recent(Generic[T]):
+class Recent[T]:
     def __init__(self) -> None:
         self._entries: dict[tuple[str, ...], tuple[float, T]] = {}
         self._lock = threading.Lock()

@@ -6,9 +6,12 @@ import secrets
 from functools import lru_cache
 from pathlib import Path
 
+lazy from filelock import FileLock
+
 from index.errors import SheafError
 from serve.app import App
 from serve.auth.settings import MIN_SECRET_LENGTH
+lazy from index.store.cluster import shared_secret
 
 FILE_NAME = "secret.key"
 
@@ -29,8 +32,6 @@ def owner_only(path: str, flags: int) -> int:
 
 @lru_cache(maxsize=1)
 def _shared(app: App) -> bytes:
-    from index.store.cluster import shared_secret
-
     return shared_secret(app.mirror.private).encode()
 
 
@@ -44,8 +45,6 @@ def _stored(path: Path) -> bytes:
 
 
 def _generate(path: Path) -> None:
-    from filelock import FileLock
-
     path.parent.mkdir(parents=True, exist_ok=True)
     # Two processes that start together must agree on one secret.
     with FileLock(path.with_suffix(".lock")):

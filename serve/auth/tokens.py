@@ -62,7 +62,7 @@ def unseal(fernet: Fernet, sealed: bytes | str | None, seconds: int | None = Non
     """None if it is damaged, older than `seconds`, or was sealed under another secret."""
     try:
         return fernet.decrypt(sealed, seconds) if sealed else None
-    except (InvalidToken, ValueError):
+    except InvalidToken, ValueError:
         return None
 
 

@@ -14,6 +14,12 @@ from serve.auth.settings import is_private_channel
 from serve.mcp.server import SheafServer
 from serve.settings import Settings, Toolset
 from serve.web.site import Site
+lazy from serve.auth.catalogue_key import KeyAuthority
+lazy from serve.auth.challenges import MCP_PATHS, metadata_routes
+lazy from serve.auth.gate import Gate
+lazy from serve.auth.oidc import OidcAuthority
+lazy from serve.auth.sessions import account_routes
+lazy from serve.staff import pages as staff
 
 HERE = Path(__file__).parent
 
@@ -50,13 +56,6 @@ def _bracketed(host: str) -> str:
 
 
 def _wire_sign_in(site: Site, routes: list[BaseRoute], server: SheafServer, mcp: ASGIApp) -> Wiring:
-    from serve.auth.catalogue_key import KeyAuthority
-    from serve.auth.challenges import MCP_PATHS, metadata_routes
-    from serve.auth.gate import Gate
-    from serve.auth.oidc import OidcAuthority
-    from serve.auth.sessions import account_routes
-    from serve.staff import pages as staff
-
     assert isinstance(site.templates.loader, FileSystemLoader)
     site.templates.loader.searchpath += [str(HERE / "templates"), str(staff.HERE / "templates")]
     authority = OidcAuthority(site) if site.app.settings.auth == "oidc" else KeyAuthority(site)

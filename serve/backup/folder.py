@@ -64,7 +64,7 @@ def flush(path: Path) -> None:
 def verified_manifest(folder: Path) -> Manifest:
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValidationError):
+    except FileNotFoundError, NotADirectoryError, ValidationError:
         raise UsageError(
             f"{folder} is no whole backup. Name a folder that `sheaf backup` wrote."
         ) from None

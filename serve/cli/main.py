@@ -5,6 +5,8 @@ import os
 import sys
 from importlib import import_module
 from typing import Annotated, Any
+lazy from difflib import get_close_matches
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperGroup
@@ -55,8 +57,6 @@ class LazyCommands(TyperGroup):
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
-            from difflib import get_close_matches
-
             near = get_close_matches(cmd_name, COMMANDS, n=1)
             hint = f"Did you mean `sheaf {near[0]}`?" if near else "See `sheaf --help`."
             raise UsageError(f"There is no command {cmd_name!r}. {hint}")
@@ -78,8 +78,6 @@ cli = typer.Typer(cls=LazyCommands, no_args_is_help=True, **PLAIN)
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"sheaf {version('sheaf-mirror')}")
         raise typer.Exit
 

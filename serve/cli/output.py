@@ -4,16 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated
 
 import typer
+lazy from pydantic import BaseModel
+lazy from rich.cells import cell_len
 
 from index.export.text import CONTROLS, one_line, printable
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-Model = TypeVar("Model", bound="BaseModel")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
@@ -37,7 +34,9 @@ def complain(message: str, lead: str = "Error") -> None:
     print(f"{lead}: {one_line(message)}", file=sys.stderr)
 
 
-def emit(result: Model, as_json: bool, lines: Callable[[Model], Iterable[str]]) -> None:
+def emit[Model: BaseModel](
+    result: Model, as_json: bool, lines: Callable[[Model], Iterable[str]]
+) -> None:
     """Print a result as its MCP tool gives it, or as the lines that `lines` makes of it."""
     if as_json:
         print(CONTROLS.sub(lambda m: f"\\u{ord(m[0]):04x}", result.model_dump_json(indent=2)))
@@ -48,8 +47,6 @@ def emit(result: Model, as_json: bool, lines: Callable[[Model], Iterable[str]]) 
 
 def table(rows: Sequence[Sequence[object]]) -> list[str]:
     """Line up columns."""
-    from rich.cells import cell_len
-
     cells = [[one_line(str(value)) for value in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     return [

@@ -71,7 +71,7 @@ def site_of(address: str) -> str:
         scheme = parts.scheme or ("http" if parts.hostname in LOOPBACK else "https")
         origin = origin_of(f"{scheme}://{parts.netloc}")
         httpx.Request("GET", origin)  # It refuses some names that pass for well spelt.
-    except (ValueError, httpx.InvalidURL):
+    except ValueError, httpx.InvalidURL:
         raise UsageError("Give the server's address, like https://archive.example.org.") from None
     return origin
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec import DecodeError, msgpack
 
@@ -20,8 +20,9 @@ from index.store.entries import Entry
 from render import errors
 from render.renderer import Renderer
 from serve.app import App
-
-T = TypeVar("T")
+lazy from harvest.files.fetcher import Fetcher
+lazy from harvest.files.landing import LandingPages, is_unread
+lazy from harvest.files.step import drop_unheld_bytes
 
 MAX_FETCHES = 8
 """Requests that may be fetching a file from a catalogue, or waiting for one, at a time."""
@@ -82,7 +83,7 @@ class Desk:
                 raise SheafError("The catalogue has replaced this file. Ask again for the new one.")
         return path
 
-    def draw(self, opened: Opened, work: Callable[[Path], T]) -> T:
+    def draw[T](self, opened: Opened, work: Callable[[Path], T]) -> T:
         """Run one of the renderer's methods on a file."""
         try:
             return work(self.path(opened))
@@ -92,7 +93,9 @@ class Desk:
             find_file(self.mirror, opened.file.id)  # It may have been withdrawn under the worker.
             raise SheafError(f"This page cannot be drawn: {error}.") from error
 
-    def remembered(self, opened: Opened, name: str, kind: type[T], work: Callable[[Path], T]) -> T:
+    def remembered[T](
+        self, opened: Opened, name: str, kind: type[T], work: Callable[[Path], T]
+    ) -> T:
         """Like `draw`, but the result is kept beside the document."""
         result = self.recall(opened, name, kind)
         if result is None:
@@ -100,7 +103,7 @@ class Desk:
             self.keep(opened, name, msgpack.encode(result))
         return result
 
-    def recall(self, opened: Opened, name: str, kind: type[T]) -> T | None:
+    def recall[T](self, opened: Opened, name: str, kind: type[T]) -> T | None:
         stored = self.cache.read(opened.document.sha256, name)
         self.cache.use(self.cache.path(opened.document))
         try:
@@ -125,16 +128,11 @@ class Desk:
         """Read a record's landing page, where that was left until someone should ask."""
         if not self.fetches_on_demand(entry):
             return
-        from harvest.files.landing import LandingPages, is_unread
-
         if is_unread(self.mirror, entry.number):
             with _turn_to_fetch(entry.id), self.app.client(entry.catalogue) as client:
                 LandingPages(self.mirror, client).read(entry)
 
     def _fetch(self, file: File) -> None:
-        from harvest.files.fetcher import Fetcher
-        from harvest.files.step import drop_unheld_bytes
-
         recent = time.time() - file.checked_at < RETRY_SECONDS
         if (
             file.state == "restricted"

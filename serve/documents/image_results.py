@@ -1,6 +1,6 @@
 """What the operations on page images answer with."""
 
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -8,10 +8,8 @@ from index.reading.common import Result
 from render.results import Classification, ConversionPath, Picture
 from serve.documents.addresses import Located
 
-R = TypeVar("R", bound=Result)
 
-
-class Illustrated(NamedTuple, Generic[R]):
+class Illustrated[R: Result](NamedTuple):
     result: R
     pictures: list[tuple[str, Picture]]
     """Images to show with it, each after its caption."""

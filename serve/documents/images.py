@@ -87,7 +87,7 @@ def render_pdf_pages(
         try:
             stored = renders.full_page(desk, opened, page, budget)
             return stored, renders.overview(desk, opened, page, budget)
-        except (BusyError, NotFoundError):
+        except BusyError, NotFoundError:
             raise
         except SheafError as error:
             return error

@@ -64,7 +64,7 @@ def _connect(settings: RetentionSettings) -> Connection:
             "the connection failed",
         )
         raise SheafError(f"Cannot open the records database: {fault}. Check {_SETTING}.") from None
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise UsageError(
             f"{_SETTING} must be {_FORMS}, with characters such as @ in a password percent-encoded."
         ) from None

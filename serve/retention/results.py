@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -144,10 +144,7 @@ class Policy(Answer):
     periods: list[Period]
 
 
-Item = TypeVar("Item", bound=Result)
-
-
-def within(items: Iterable[Item], characters: int | None) -> list[Item]:
+def within[Item: Result](items: Iterable[Item], characters: int | None) -> list[Item]:
     """The leading items whose JSON fits, and always the first, so that paging advances."""
     if characters is None:
         return list(items)

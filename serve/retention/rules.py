@@ -70,7 +70,7 @@ class Schedule:
     @classmethod
     def from_policy(
         cls, policy: Iterable[tuple[object, object]], permanent: Iterable[str], year_end: str | None
-    ) -> "Schedule":
+    ) -> Schedule:
         """Where two rows name one type, the longer period wins."""
         kept = {fold(name) for name in permanent}
         years: dict[str, float] = {}

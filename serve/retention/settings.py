@@ -44,5 +44,5 @@ class RetentionSettings(BaseModel):
         try:
             month, day = map(int, value.split("-"))
             return f"{date(2000, month, day):%m-%d}"
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise ValueError("give the year's last day as MM-DD, such as 12-31") from None

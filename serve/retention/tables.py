@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import sqlalchemy as sa
 
 from index.errors import SheafError
 from serve.retention.dates import Condition, Expression, in_postgres, in_sqlite
 
-# As strings, because SQLAlchemy 2.0 takes other type arguments than 2.1.
-Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
-Query: TypeAlias = "sa.Select[*tuple[Any, ...]]"
+type Row = sa.Row[*tuple[Any, ...]]
+type Query = sa.Select[*tuple[Any, ...]]
 
 LARGE_TABLE = 40_000
 """From about this many rows, most share their type and date with another."""

@@ -6,6 +6,9 @@ import time
 from index.errors import SheafError
 from serve.app import App
 from serve.usage.trail import delete_old_days
+lazy from harvest.upkeep import remove_catalogue
+lazy from serve.auth.tokens import forget_expired
+lazy from serve.settings_file import delete_catalogue
 
 log = logging.getLogger(__name__)
 
@@ -14,8 +17,6 @@ def lapse(app: App) -> list[str]:
     """Returns the names of the trial catalogues that are past their end."""
     delete_old_days(app)
     if app.settings.auth != "off":
-        from serve.auth.tokens import forget_expired
-
         forget_expired(app.mirror.private)
     lapsed = [
         name
@@ -31,9 +32,6 @@ def lapse(app: App) -> list[str]:
 
 
 def end_trial(app: App, name: str) -> None:
-    from harvest.upkeep import remove_catalogue
-    from serve.settings_file import delete_catalogue
-
     # The data goes first: if this is cut short, the entry is still there to prompt another try.
     remove_catalogue(app.mirror, name)
     delete_catalogue(app.home, name)

@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from index.store.sqlite import SqliteDatabase
 from serve.web.site import Site
+lazy from serve.web.data import DataBrowser
 
 PREFIX = "/data"
 
@@ -29,8 +30,6 @@ def data_browser(site: Site) -> ASGIApp:
 
 
 def _load(site: Site, path: Path) -> ASGIApp:
-    from serve.web.data import DataBrowser
-
     return DataBrowser(site, path)
 
 

@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from urllib.parse import quote, urlencode
 
 from serve.app import App
+lazy from serve.auth.signed_links import sign
 
 request_origin: ContextVar[str | None] = ContextVar("request_origin", default=None)
 """The origin that the current request was sent to, once the guard has accepted it."""
@@ -25,8 +26,6 @@ def site_url(app: App, path: str = "") -> str:
 def media_url(app: App, path: str) -> str:
     """The URL of an image or a file. Every one is made here, so that it can be signed."""
     if app.settings.require_sign_in:
-        from serve.auth.signed_links import sign
-
         path = sign(app, path)
     return site_url(app, path)
 

@@ -34,7 +34,7 @@ PROGRAM_NAMES = ("limit", "cursor")
 
 class SearchForm(Parameters):
     @classmethod
-    def read(cls, request: Request, *, strict: bool) -> "SearchForm":
+    def read(cls, request: Request, *, strict: bool) -> SearchForm:
         """A misspelt filter would give a program wrong data, but links gain stray parameters."""
         given = [(ALIASES.get(n, n), value) for n, value in cls.of(request, "/search").pairs]
         names = (*NAMES, *PROGRAM_NAMES) if strict else NAMES

@@ -62,7 +62,7 @@ class Description:
     slug: str
     title: str
     updated: str
-    parent: "Description | None" = None
+    parent: Description | None = None
     standard: str = "isad"
     level: str = "Item"
     identifier: str = ""

@@ -37,7 +37,7 @@ class Thing:
     handle: str
     fields: list
     """(name, value), or (name, value, authority key)."""
-    parent: "Thing | None"
+    parent: Thing | None
     modified: datetime
     state: str = "public"
     """Or `closed` (no anonymous READ), `private` (not discoverable), `withdrawn`, `deleted`."""

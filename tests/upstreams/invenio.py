@@ -24,7 +24,7 @@ class Community:
     title: str
     created: datetime
     state: str = "public"
-    parent: "Community | None" = None
+    parent: Community | None = None
     verified: bool = True
 
 

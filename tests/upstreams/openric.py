@@ -22,7 +22,7 @@ class Entity:
     name: str
     updated: str
     type: str
-    parent: "Entity | None" = None
+    parent: Entity | None = None
     values: dict = field(default_factory=dict)
     """Published JSON-LD values, by term."""
     relations: list = field(default_factory=list)

@@ -49,7 +49,7 @@ class VisitorPage:
         self.html = parse_html(reply.text)
 
     @classmethod
-    def whole(cls, reply: Reply) -> "VisitorPage":
+    def whole(cls, reply: Reply) -> VisitorPage:
         """Meant as the client's `read`. A JSP that fails halfway has already answered 200."""
         page = cls(reply)
         if reply.status == 200 and page.version and is_cut(reply):
@@ -177,7 +177,7 @@ class VisitorPage:
     def _resolved(self, link: LexborNode) -> httpx.URL | None:
         try:
             return self.reply.url.join(_attribute(link, "href").strip())
-        except (httpx.InvalidURL, ValueError):
+        except httpx.InvalidURL, ValueError:
             return None
 
 

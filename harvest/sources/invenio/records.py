@@ -210,5 +210,5 @@ def _identified(entry: Json, role: str) -> Iterator[tuple[str, str, AuthorityTyp
 def _seconds(timestamp: str) -> int:
     try:
         return int(datetime.fromisoformat(timestamp).timestamp())
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return 0

@@ -142,5 +142,5 @@ def _millisecond(timestamp: str, later: int = 0) -> str:
         moment = datetime.fromisoformat(timestamp)
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         return (moment + timedelta(milliseconds=later)).isoformat(timespec="milliseconds")
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadReplyError("The catalogue listed a record without a valid timestamp.") from None

@@ -68,7 +68,7 @@ def _best_format(
             for header in page.headers:
                 if header.payload is not None:
                     read_payload(header.payload, header.identifier, endpoint.endpoint)
-        except (BadReplyError, UnavailableError, TooLargeError):
+        except BadReplyError, UnavailableError, TooLargeError:
             return None
         return page
 

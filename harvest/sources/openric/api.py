@@ -115,7 +115,7 @@ def total_of(page: Json | None) -> int | None:
 def _described(header: Header) -> Json | None:
     try:
         found = json.decode("" if header.payload is None else header.payload.findtext("*") or "")
-    except (DecodeError, RecursionError):
+    except DecodeError, RecursionError:
         return None
     record = next(iter(objects_at(found, "@graph")), found)
     return record if text_at(record, "@id") else None

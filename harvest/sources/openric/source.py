@@ -154,7 +154,7 @@ class OpenRicSource(Source):
                     self._orders[key] = children
                 if number.isdecimal():
                     self._numbers[key], self._keys[number] = number, key
-        except (BadReplyError, BlockedError, BrokenPageError):
+        except BadReplyError, BlockedError, BrokenPageError:
             # A site that is closed altogether says so at its list of records.
             self._stamps.clear()
         if not self._stamps:

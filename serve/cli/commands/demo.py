@@ -14,6 +14,7 @@ from serve.cli.output import AsJson, count, emit, how_to_set
 from serve.demo.home import DEMO_TITLE, demo_app, demo_catalogue
 from serve.demo.repository import demo_repository
 from serve.settings_file import save_catalogue
+lazy from serve.web.server import serve as serve_site
 
 EXAMPLE = "harbour dues"
 
@@ -52,8 +53,6 @@ def command(
         )
         emit(result, as_json, _lines)
         if serve and not as_json:
-            from serve.web.server import serve as serve_site
-
             serve_site(App(app.home, over_http=True), None, port)
 
 

@@ -5,6 +5,9 @@ import typer
 
 from serve.cli.output import AsJson, count, emit, table
 from serve.doctor.findings import Diagnosis
+lazy from serve.doctor.deployment import examine_server
+lazy from serve.doctor.installation import examine_home
+lazy from serve.settings import default_home
 
 
 def command(
@@ -20,15 +23,7 @@ def command(
 
     Example: sheaf doctor https://archive.example.org
     """
-    if url is None:
-        from serve.doctor.installation import examine_home
-        from serve.settings import default_home
-
-        diagnosis = examine_home(default_home())
-    else:
-        from serve.doctor.deployment import examine_server
-
-        diagnosis = examine_server(url)
+    diagnosis = examine_home(default_home()) if url is None else examine_server(url)
     emit(diagnosis, as_json, _lines)
     if not diagnosis.healthy:
         raise typer.Exit(1)

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import anyio
 
 from serve.app import App
+lazy from serve.mcp.server import SheafServer
 
 
 def command() -> None:
@@ -14,8 +15,6 @@ def command() -> None:
     # What start-up makes is kept for good, so collecting it would be wasted time.
     gc.disable()
     app = App()
-    from serve.mcp.server import SheafServer
-
     server = SheafServer(app)
     gc.freeze()
     gc.enable()

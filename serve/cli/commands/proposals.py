@@ -17,6 +17,8 @@ from serve.cli.streaming import stream
 from serve.proposing import handover
 from serve.proposing.people import identify, ledger_of
 from serve.proposing.results import Proposal, Proposals
+lazy from harvest.proposals.atom_import import import_file
+lazy from serve.proposing.tools import propose
 
 command = typer.Typer(
     help="List and export the proposals that assistants have made through this mirror.\n\n"
@@ -103,8 +105,6 @@ def atom_csv(
 
     Example: sheaf proposals atom-csv town:mill-deed -o mill-deed.csv
     """
-    from harvest.proposals.atom_import import import_file
-
     app = App()
     entry = app.mirror.find(reference)
     shown, _ = handover.kept_proposals(app, status="for_staff", record_id=entry.id)
@@ -142,8 +142,6 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Send an unsent proposal of your own again. It cannot cause a duplicate."""
-    from serve.proposing.tools import propose
-
     app = App()
     kept, _ = handover.kept_proposal(app, id)
     _require_own_unsent(app, kept)

@@ -14,6 +14,7 @@ from serve.retention.paging import MAX_LIMIT, Page
 from serve.retention.reading import Reading, reading
 from serve.retention.results import Answer, Status
 from serve.retention.wording import as_text
+lazy from serve.retention.demo import write_demo
 
 command = typer.Typer(
     help="Ask a records database what is due for archiving.\n\n"
@@ -148,8 +149,6 @@ def demo(
 
     Example: sheaf retention demo
     """
-    from serve.retention.demo import write_demo
-
     if path and path.exists():
         raise UsageError(f"{path} exists already. Name a new file.")
     path = (path or App().home / "records-demo.db").absolute()

@@ -11,6 +11,7 @@ from schedules.system_text import crontab, systemd_units
 from serve.app import App
 from serve.cli.launcher import sheaf_command
 from serve.cli.output import say
+lazy from schedules.scheduler import Scheduler
 
 command = typer.Typer(
     help="Run harvests on a schedule. Each catalogue's `schedule` and `timezone` are in "
@@ -22,8 +23,6 @@ command = typer.Typer(
 @command.command()
 def run() -> None:
     """Stay running, and harvest each catalogue when it is due. A missed night runs at once."""
-    from schedules.scheduler import Scheduler
-
     app = App()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("schedules").setLevel(logging.INFO)

@@ -2,6 +2,9 @@ from typing import Annotated
 
 import typer
 
+lazy from serve.app import App
+lazy from serve.web.server import serve
+
 
 def command(
     host: Annotated[
@@ -17,9 +20,5 @@ def command(
 
     SHEAF_PUBLIC_URL=https://archive.example.org sheaf serve --port 8000
     """
-    from serve.app import App
-
     app = App(over_http=True)
-    from serve.web.server import serve
-
     serve(app, host, port)

@@ -15,6 +15,7 @@ from serve.app import App
 from serve.cli.output import AsJson, complain, say, table
 from serve.cli.streaming import stream
 from serve.cluster_settings import revealed
+lazy from index import sql_postgres
 
 TABLE_ROWS = 1000
 TABLE_CELL_CHARACTERS = 100
@@ -52,8 +53,6 @@ def _run(app: App, query: str, seconds: float) -> AbstractContextManager[Rows]:
             "Sheaf's own PostgreSQL role can read private data, so it runs no query of yours. "
             "Set SHEAF_DATABASE_READER_URL to a read-only role, or query a `sheaf snapshot`."
         )
-    from index import sql_postgres
-
     # Opening it makes sure that there is a private schema to check the role against.
     app.mirror.private.close()
     return sql_postgres.run_query(url, query, seconds=seconds)

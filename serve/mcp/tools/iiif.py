@@ -17,6 +17,7 @@ from index.reading.common import (
 )
 from serve.app import App
 from serve.mcp.registry import READS_LIVE, Registry
+lazy from serve.web.iiif.presentation import build_manifest
 
 NOT_SERVED = "Its addresses answer only while `sheaf serve` is running."
 
@@ -33,8 +34,6 @@ class Manifest(Result):
 
 def get_iiif_manifest(app: App, id: RecordId, cursor: Cursor = None) -> Manifest:
     """Give a IIIF Presentation 3 manifest of a record's images and PDF pages."""
-    from serve.web.iiif.presentation import build_manifest
-
     entry, offset = app.mirror.find(id), offset_of(cursor)
     manifest = build_manifest(app, entry)
     canvases, manifest["items"] = manifest["items"], []

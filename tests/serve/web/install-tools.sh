@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the outside checkers that the web tests run. Needs Node 24 and Python on PATH.
+# Installs the outside checkers that the web tests run. Needs Node 26 and Python on PATH.
 #   sh tests/serve/web/install-tools.sh DIR && export WEB_TEST_TOOLS=DIR
 set -eu
 mkdir -p "$1"
