@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from index.records import Item, Record
+from index.records import Item, Record, decode_record
 from index.store.catalogues import enrol
 from index.store.writer import writing
 from serve.app import App
@@ -67,7 +67,7 @@ def test_a_follower_misses_no_change_of_writers_that_dawdle_or_give_up(sheaf, co
         writers = [pool.submit(write, name) for name in mirrors]
         while not all(each.done() for each in writers) or reached < store.head().sequence:
             entries, removed, reached = store.changes_after(reached, 3)
-            followed |= {entry.number: entry.record.title for entry in entries}
+            followed |= {each.number: decode_record(each.body).title for each in entries}
             for number in removed:
                 followed.pop(number, None)
         assert [each.result() for each in writers] == [None] * 3

@@ -34,7 +34,8 @@ class FakeOpenId(FakeServer):
         now = int(time.time())
         usual = {"iss": self.issuer, "sub": "user-1", "iat": now, "exp": now + 300, "typ": "Bearer"}
         given = {name: value for name, value in (usual | claims).items() if value is not None}
-        return jwt.encode(given, signing_key(signed_by or kid), "RS256", {"kid": kid})
+        key = jwt.Key.load(signing_key(signed_by or kid), "RS256")
+        return jwt.encode(given, key, "RS256", {"kid": kid})
 
     def answer(self, request):
         match request.path.removeprefix("/realms/archive"):

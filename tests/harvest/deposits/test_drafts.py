@@ -222,7 +222,7 @@ def test_a_publication_is_reported_even_if_the_mirror_cannot_follow(ana, monkeyp
 
     draft = ana.draft()
     ana("publish_record", id=draft)
-    monkeypatch.setattr("harvest.recheck.recheck", full_disk)
+    monkeypatch.setattr("harvest.deposits.following.recheck", full_disk)
     outcome = ana("publish_record", id=draft, confirm=True)
     assert (outcome["done"], outcome["record"]["state"]) == (True, "published")
     assert "follows at the next harvest" in outcome["note"]

@@ -62,7 +62,7 @@ def test_only_a_current_token_from_the_issuer_for_this_server_is_accepted(site, 
         "forged": token(signed_by="second"),
         "unknown key": token(kid="second"),
         "unsigned": jwt.encode(claims, None, "none", {"kid": "first"}),
-        "symmetric": jwt.encode(claims, "k" * 32, "HS256", {"kid": "first"}),
+        "symmetric": jwt.encode(claims, jwt.Key.load("k" * 32, "HS256"), "HS256", {"kid": "first"}),
         "an ID token": token(typ="ID"),
         "a catalogue key": EDITOR,
     }

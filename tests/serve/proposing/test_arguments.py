@@ -32,7 +32,7 @@ def test_what_a_queue_would_cut_drop_or_refuse_is_refused_before_any_request(she
         "search_authorities": name(error, id, person | {"existing_id": "77"}),
         "type place, not person": name(error, id, person | {"existing_id": ahg.riverton}),
         "only a person or": name(error, id, {"kind": "place", "value": "X", "history": "Old"}),
-        "out of range": relate(error, ahg, start_date="1898-02-30"),
+        "range 1..28": relate(error, ahg, start_date="1898-02-30"),
         "is before": relate(error, ahg, start_date="1898-02-03", end_date="1897-01-01"),
         "are the same": relate(error, ahg, object_existing_id=f" {ahg.ann}"),
     }
