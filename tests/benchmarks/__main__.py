@@ -11,6 +11,7 @@ import os
 import re
 import signal
 import sys
+import sysconfig
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -60,9 +61,10 @@ def main():
         sys.exit("No case has such a name.")
     for variable in [name for name in os.environ if name.startswith("SHEAF_")]:
         del os.environ[variable]
-    # An installed Sheaf has its byte code, whatever PYTHONDONTWRITEBYTECODE says.
-    for package in ("harvest", "index", "render", "schedules", "serve"):
-        compileall.compile_dir(CHECKOUT / package, quiet=1)
+    # An installed Sheaf and its libraries have byte code, whatever PYTHONDONTWRITEBYTECODE says.
+    packages = [CHECKOUT / name for name in ("harvest", "index", "render", "schedules", "serve")]
+    for folder in (*packages, sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2)
     # Servers and gigabytes of copies are tidied away when it is terminated, too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     harvests, outcomes = {}, defaultdict(dict)

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from index.records import Item, Record, decode_record
+from index.records import Item, Record
 from index.store.catalogues import enrol
+from index.store.entries import decode_record
 from index.store.writer import writing
 from serve.app import App
 
