@@ -16,6 +16,8 @@ from index.store.scrubbing import scrub
 from index.store.tables import catalogues, removals
 from index.store.writer import writing
 
+_IDS_BY_NUMBER = "SELECT id FROM entries WHERE number IN"
+
 
 def settle(mirror: Mirror, *, quick: bool = False) -> None:
     """Delete unheld files, overwrite what was removed, and bring the search index up to date.
@@ -47,8 +49,9 @@ def remove_catalogue(mirror: Mirror, name: str) -> int:
             # If this is cut short, a later harvest must not take the remainder for the whole.
             connection.execute(update(catalogues).where(catalogues.c.name == name).values(scope=""))
         for chunk in chunks(sorted(holdings.numbers(), reverse=True), 5000):
+            ids = [row[0] for row in mirror.database.rows(_IDS_BY_NUMBER, chunk)]
             with writing(locked.database, name) as writer:
-                writer.remove([entry.id for entry in mirror.store.by_number(chunk)], counted=False)
+                writer.remove(ids, counted=False)
             removed += writer.tally["removed"]
         with locked.database.writing() as connection:
             connection.execute(delete(catalogues).where(catalogues.c.name == name))

@@ -131,7 +131,8 @@ def _rows(mirror: Mirror, names: Sequence[str]) -> Iterator[tuple[str, dict[str,
     for name, state in mirror.catalogues().items():
         if name in names:
             yield "catalogues", state._asdict() | {"verified_at": timestamp(state.verified_at)}
-    for batch in mirror.store.scan(entries.c.catalogue.in_(names)):
+    only = names[0] if len(names) == 1 else None
+    for batch in mirror.store.scan(entries.c.catalogue.in_(names), catalogue=only):
         for placed in place(mirror, batch):
             if placed.entry.record.entity == "record":
                 yield "records", _record_fields(placed)

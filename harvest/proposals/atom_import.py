@@ -21,7 +21,7 @@ from index.errors import SheafError
 from index.export.spreadsheet import csv_lines
 from index.mirror import Mirror
 from index.records import Record, split_id
-from index.store.entries import Entry, in_catalogue
+from index.store.entries import Entry
 from index.store.tables import entries
 
 HOW_TO_IMPORT = (
@@ -122,6 +122,6 @@ def _has_twin(mirror: Mirror, entry: Entry, record: Record, identifier: str) -> 
         other.id != entry.id
         and (other.record.title, other.record.repository) == (record.title, record.repository)
         and ending.search(other.record.reference_code)
-        for page in mirror.store.scan(in_catalogue(entry.catalogue), titled)
+        for page in mirror.store.scan(titled, catalogue=entry.catalogue)
         for other in page
     )

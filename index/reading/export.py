@@ -65,6 +65,7 @@ def export_record(
 
 def all_records(mirror: Mirror, catalogue: str | None = None) -> Iterator[Entry]:
     """Stream every served record from the store itself, in the order they arrived."""
-    names = {mirror.catalogue(catalogue).name} if catalogue else set(mirror.catalogues())
-    served = entries.c.catalogue.in_(names - mirror.withheld())
-    return chain.from_iterable(mirror.store.scan(served, entries.c.entity == "record"))
+    name = mirror.catalogue(catalogue).name if catalogue else None
+    served = entries.c.catalogue.in_(mirror.catalogues().keys() - mirror.withheld())
+    pages = mirror.store.scan(served, entries.c.entity == "record", catalogue=name)
+    return chain.from_iterable(pages)

@@ -8,11 +8,14 @@ from msgspec import Struct, json
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, tuple_
 
 from index.records import Record
-from index.store.database import Database
+from index.store.database import Database, chunks
 from index.store.tables import authority_links, catalogues, entries, removals, state
 
 MAX_DEPTH = 64
 """Ancestors are followed this far, which also ends a loop in a catalogue's own data."""
+
+PICKED_OUT_BELOW = 100_000
+"""So few entries are found sooner by their ids than by walking past other catalogues'."""
 
 decode_record = json.Decoder(Record).decode
 
@@ -154,14 +157,21 @@ class Store:
     def _among(self, query: str, values: Sequence[object]) -> list[Entry]:
         return entries_of(self.database.rows(query, values)) if values else []
 
-    def scan(self, *conditions: ColumnElement[bool]) -> Iterator[list[Entry]]:
+    def scan(
+        self, *conditions: ColumnElement[bool], catalogue: str | None = None
+    ) -> Iterator[list[Entry]]:
         """Walk matching entries in the order they were first stored, holding no read open."""
-        query = (
-            SELECT_ENTRIES.where(entries.c.number > bindparam("after"), *conditions)
-            .order_by(entries.c.number)
-            .limit(1000)
-        )
-        after = 0
+        query = SELECT_ENTRIES.where(*conditions).order_by(entries.c.number)
+        if catalogue:
+            its_own = select(entries.c.number).where(in_catalogue(catalogue))
+            with self.database.reading() as connection:
+                numbers = sorted(connection.scalars(its_own.limit(PICKED_OUT_BELOW)))
+            if len(numbers) < PICKED_OUT_BELOW:
+                pages = (query.where(entries.c.number.in_(chunk)) for chunk in chunks(numbers))
+                yield from filter(None, map(self.select, pages))
+                return
+            query = query.where(entries.c.catalogue == catalogue)
+        query, after = query.where(entries.c.number > bindparam("after")).limit(1000), 0
         while page := self.select(query, after=after):
             yield page
             after = page[-1].number

@@ -10,6 +10,7 @@ import pytest
 from index.records import Item, Record
 from index.store.catalogues import enrol
 from index.store.entries import decode_record
+from index.store.tables import entries
 from index.store.writer import writing
 from serve.app import App
 
@@ -67,8 +68,8 @@ def test_a_follower_misses_no_change_of_writers_that_dawdle_or_give_up(sheaf, co
     with ThreadPoolExecutor() as pool:
         writers = [pool.submit(write, name) for name in mirrors]
         while not all(each.done() for each in writers) or reached < store.head().sequence:
-            entries, removed, reached = store.changes_after(reached, 3)
-            followed |= {each.number: decode_record(each.body).title for each in entries}
+            changed, removed, reached = store.changes_after(reached, 3)
+            followed |= {each.number: decode_record(each.body).title for each in changed}
             for number in removed:
                 followed.pop(number, None)
         assert [each.result() for each in writers] == [None] * 3
@@ -127,3 +128,13 @@ def test_awkward_text_is_kept_and_an_awkward_id_is_only_missing(sheaf):
         assert ask("SELECT name, type FROM authorities").all() == [("Ito", "person")]
     assert (awkward[0], json.loads(awkward[1]), awkward[2]) == (title, ["Ito", "Ōe"], "One\n\nTwo")
     assert with_nul[0].startswith("With ")
+
+
+@pytest.mark.parametrize("picked_out_below", [3, 100])
+def test_one_catalogue_is_scanned_alone_in_order_of_arrival(sheaf, monkeypatch, picked_out_below):
+    monkeypatch.setattr("index.store.entries.PICKED_OUT_BELOW", picked_out_below)
+    for name in "dbca":
+        for catalogue in ("town", "town-hall"):
+            sheaf.store(Record(name, name.upper()), catalogue=catalogue)
+    pages = sheaf.mirror.store.scan(entries.c.id != "town:c", catalogue="town")
+    assert [entry.id for page in pages for entry in page] == ["town:d", "town:b", "town:a"]

@@ -142,6 +142,8 @@ CASES = [
     command("changes"),
     command("export", lambda rig: [rig.draw.id()], "one record"),
     command("export", lambda rig: [rig.draw.query(), "--from-year=2020"], "a search"),
+    command("export", lambda _: ["--catalogue=atom"], "a small catalogue"),
+    command("snapshot", lambda rig: [rig.new_path(".db"), "--catalogue=atom"], "a small catalogue"),
     command("sql", lambda rig: [f"SELECT * FROM records WHERE id = '{rig.draw.id()}'"], "a record"),
     command("sql", lambda _: [BY_CATALOGUE], "counts by catalogue"),
     command("connect", lambda _: ["claude-desktop"]),
