@@ -1,7 +1,7 @@
 """A record with the context that an export needs: where it sits, and in whose catalogue."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import batched
 from typing import NamedTuple
 
 from index.mirror import Mirror
@@ -24,8 +24,7 @@ class Placed(NamedTuple):
 
 def place(mirror: Mirror, entries: Iterable[Entry]) -> Iterator[Placed]:
     titles = {name: state.title for name, state in mirror.catalogues().items()}
-    remaining = iter(entries)
-    while batch := list(islice(remaining, BATCH)):
+    for batch in batched(entries, BATCH, strict=False):
         ancestors = mirror.store.ancestors(batch)
         for entry in batch:
             above = [ancestor.record for ancestor in ancestors[entry.number]]

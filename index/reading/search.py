@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, batched
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -182,8 +182,8 @@ def matching_entries(
     return (
         entry
         for numbers in mirror.index.find_all(sought, order)
-        for start in range(0, len(numbers), 1000)
-        for entry in mirror.store.by_number(numbers[start : start + 1000])
+        for batch in batched(numbers, 1000, strict=False)
+        for entry in mirror.store.by_number(batch)
     )
 
 

@@ -5,7 +5,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import chain, islice
+from itertools import batched, chain
 from typing import Any, Literal, Self
 
 from sqlalchemy import Connection, Engine, Row, Table
@@ -96,9 +96,7 @@ class Database(ABC):
 
 def chunks[T](values: Sequence[T], size: int = VALUES_PER_QUERY) -> Iterator[list[T]]:
     """Split values so that each `IN (...)` stays within the database's limit."""
-    remaining = iter(values)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
+    return map(list, batched(values, size, strict=False))
 
 
 def rows_among(connection: Connection, query: str, values: Sequence[object]) -> list[Row[Any]]:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -100,7 +100,7 @@ def fill(connection: sa.Connection, records: int, today: date) -> None:
 
 
 def _insert(connection: sa.Connection, table: sa.Table, rows: Iterator[dict[str, object]]) -> None:
-    while batch := list(islice(rows, _BATCH)):
+    for batch in batched(rows, _BATCH, strict=False):
         connection.execute(table.insert(), batch)
 
 
