@@ -199,6 +199,23 @@ def test_connections_back_off_when_the_server_is_strained(sheaf):
         assert 0 < oai.refused < 40
 
 
+@pytest.mark.parametrize(("refusals", "code"), [(6, 0), (float("inf"), 1)])
+def test_a_window_that_the_others_crowd_out_is_read_alone(sheaf, oai, refusals, code):
+    oai.fill(800)
+    sheaf.add(oai.url, "--connections", "4")
+    unlucky = []
+
+    def is_unlucky(request):
+        if "until" in request.query and not unlucky:
+            unlucky.append(request.target)
+        return [request.target] == unlucky[:1]
+
+    oai.fail(is_unlucky, Response("Busy", 503, {"Retry-After": "0.05"}), times=refusals)
+    assert report(sheaf, code=code)["complete"] == (code == 0)
+    assert (sheaf.held() == oai.public_ids()) == (code == 0)
+    assert sum(map(is_unlucky, oai.requests)) <= 18
+
+
 def test_changes_lists_what_is_new_and_only_counts_removals(sheaf, oai):
     from datetime import UTC, datetime
 

@@ -9,6 +9,7 @@ from math import ceil
 
 from msgspec import Struct
 
+from harvest.errors import UnavailableError
 from harvest.sources.oai.endpoint import OaiError
 from harvest.sources.oai.lists import Page, moment_of, written
 
@@ -106,20 +107,23 @@ class Windows:
 
     def __iter__(self) -> Iterator[list[Page]]:
         pool = ThreadPoolExecutor(self._connections, thread_name_prefix="oai")
-        running: dict[Future[_Taken], tuple[Window, Iterator[Page]]] = {}
+        running: dict[Future[_Taken], tuple[Window, Iterator[Page], int]] = {}
+        answered = 0
 
         def fill() -> None:
             while self._waiting and len(running) < self._allowed:
                 window, pages = self._waiting.popleft()
                 # A first page comes alone, since it may split its window.
                 room = min(HEADERS_TO_JOIN, self._counted // 20) if window.token else 0
-                running[pool.submit(self._take, pages, room)] = window, pages
+                running[pool.submit(self._take, pages, room)] = window, pages, answered
 
         try:
             fill()
             while running:
                 done = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
-                (window, pages), (taken, error) = running.pop(done), done.result()
+                (window, pages, answered_before), (taken, error) = running.pop(done), done.result()
+                others_got_through = answered > answered_before
+                answered += len(taken)
                 arrived = [page for page in taken if self._advance(window, page)]
                 if not error:
                     if window in self.unfinished:
@@ -128,7 +132,7 @@ class Windows:
                 if arrived:
                     yield arrived
                 if error:
-                    self._fail(window, error)
+                    self._fail(window, error, others_got_through=others_got_through)
                     fill()
         finally:
             self._abandoned = True
@@ -149,12 +153,17 @@ class Windows:
         except Exception as error:
             return taken, error
 
-    def _fail(self, window: Window, error: Exception) -> None:
+    def _fail(self, window: Window, error: Exception, *, others_got_through: bool) -> None:
         if window not in self.unfinished:
             return
-        if not (isinstance(error, OaiError) and error.code == "badArgument" and window.depth):
+        if others_got_through and type(error) is UnavailableError:
+            # Each of its retries may have lost to our other connections, so it goes again alone.
+            self._connections = self._allowed = 1
+            self._waiting.append((window, self._pages_of(window)))
+        elif isinstance(error, OaiError) and error.code == "badArgument" and window.depth:
+            self._read_whole(window.set)
+        else:
             raise error
-        self._read_whole(window.set)
 
     def _advance(self, window: Window, page: Page) -> bool:
         """Returns False for a page of a window that has been given up."""
